@@ -1,0 +1,1 @@
+"""Model cards: the template, and the generated card of each measured recipe."""

@@ -1,0 +1,1 @@
+"""Recipes, the trainer, the feature cache, augmentation and experiments."""
