@@ -1,1 +1,1 @@
-"""Model cards: the template, and the generated card of each measured recipe."""
+"""The model card template, and the generated card of each measured recipe."""
