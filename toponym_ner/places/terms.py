@@ -1,0 +1,93 @@
+"""The terms of a rutter, which are places, bearings and watches, each with the words that lead up to it."""
+
+import re
+from array import array
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from toponym_ner.documents import Span
+from toponym_ner.places.compass import POINTS, degrees, normalise
+
+_PLACE, _MORE = "\ufff9", "\ufffa"  # stand for the first and the other characters of a name
+_POINT = f"[{POINTS}]"
+_FIGURE = r"[\d一二两三四五六七八九十廿廾卅卌百零〇壹贰叁肆伍陆柒捌玖拾]"
+_LINES = rf"(?:{_FIGURE}{{1,2}}|半)线"
+_TERM = re.compile(
+    rf"""(?P<place>{_PLACE}{_MORE}*)
+    |(?P<watches>(?:念?{_FIGURE}{{1,6}}(?:(?:[.．]|[至到或、~～-]){_FIGURE}{{1,3}})?[余多几]?个?半?|半个?|数|(?=更半))
+        更(?!路簿|路经)(?:半(?!转)|[余多])?)
+    |(?P<bearing>(?:单|正(?={_POINT}针))?(?:{_POINT}{{4}}|{_POINT}{{1,3}})
+        (?:针?[，,]?[兼添加搭](?:{_LINES}{_POINT}{{0,2}}|{_POINT}{{1,2}}(?:{_LINES})?)|{_LINES}{_POINT}{{0,2}})?)""",
+    re.VERBOSE,
+)
+_STEER = re.compile(r"[用使驶驾]$")
+_AIM = re.compile(r"[行对向转回放或及]$")
+_NEEDLE = re.compile(
+    rf"针|[方向字]|相?对|[，,、]?[约有行使驶到]{{0,2}}(?:{_FIGURE}{{1,6}}|半)更|[及或并、]单?{_POINT}{{1,2}}针"
+)
+# An editor's or a copyist's gloss, such as a reef's modern name.
+_GLOSS = re.compile(r"[(（][^()（）更针針鍼用]{0,40}[)）]")
+_BREAK = re.compile(r"\r\n|[\r\n\u2028\u2029]")
+_UNSEEN = "\u200b\u200c\u200d\u2060\ufeff"
+
+
+@dataclass(frozen=True, slots=True)
+class Term:
+    """A term at [start, end) of the document. `text` is as written, without white space.
+
+    `lines` holds the folded words since the last term, split where the lines break; `lead` is the same, joined.
+    """
+
+    kind: Literal["place", "bearing", "watches"]
+    start: int
+    end: int
+    text: str
+    lead: str
+    lines: tuple[str, ...]
+
+
+def _mask(text: str, places: Sequence[Span]) -> list[str]:
+    """The folded characters of `text`, with names masked and glosses blanked."""
+    characters = list(normalise(text))
+    previous = 0
+    for span in places:
+        # The fishermen named reefs after bearings, so a tagger may take the second 乙辛 in 去乙辛，用乙辛 for a place.
+        if not (_STEER.search("".join(characters[previous : span.start]).rstrip()) and degrees(span.name)):
+            characters[span.start : span.end] = (_PLACE + _MORE * len(span.text))[: len(span.text)]
+        previous = span.end
+    for gloss in _GLOSS.finditer(text):
+        if characters[gloss.start()] != _MORE and not degrees(gloss[0][1:-1]):
+            characters[gloss.start() : gloss.end()] = " " * len(gloss[0])
+    return characters
+
+
+def _is_bearing(match: re.Match[str]) -> bool:
+    """Whether these compass points are a bearing here: they also write dates, and everyday words such as 子 and 未."""
+    before = match.string[max(0, match.start() - 1) : match.start()]
+    needle = _NEEDLE.match(match.string, match.end())
+    if (needle and needle[0] == "针") or (match[0][0] == "单" and (needle or _STEER.match(before))):
+        return True
+    if len(match[0]) == 1:
+        return bool(needle and _STEER.match(before))
+    return bool(_STEER.match(before) or ((needle or _AIM.match(before)) and (degrees(match[0]) or "线" in match[0])))
+
+
+def find_terms(text: str, places: Sequence[Span]) -> Iterator[Term]:
+    """The terms of `text` in order. Line breaks and indentation may fall anywhere, even inside a word."""
+    characters = _mask(text.replace(_PLACE, " ").replace(_MORE, " "), places)
+    offsets = array("q", (i for i, c in enumerate(characters) if not c.isspace() and c not in _UNSEEN))
+    squeezed = "".join([characters[i] for i in offsets])
+    names = {span.start: span.name for span in places}
+    previous = 0
+    for match in _TERM.finditer(squeezed):
+        if match["bearing"] and not _is_bearing(match):
+            continue
+        start, end = offsets[match.start()], offsets[match.end() - 1] + 1
+        parts = _BREAK.split("".join(characters[previous:start]))
+        lines = tuple("".join(c for c in part if not c.isspace() and c not in _UNSEEN) for part in parts)
+        written = names[start] if match["place"] else "".join(text[i] for i in offsets[match.start() : match.end()])
+        kind: Literal["place", "bearing", "watches"]
+        kind = "place" if match["place"] else "bearing" if match["bearing"] else "watches"
+        yield Term(kind, start, end, written, "".join(lines), lines)
+        previous = end
