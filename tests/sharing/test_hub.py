@@ -40,7 +40,7 @@ def failure(hub, folder, capsys, monkeypatch):
     def run(repo=REPO, *flags, token=hub.token):
         assert main(["push", str(folder), repo, *flags, *(["--token", token] if token else [])]) == 1
         output = capsys.readouterr()
-        (line,) = output.err.splitlines()
+        (line,) = (line for line in output.err.splitlines() if line and "%|" not in line)  # progress bars aside
         assert (output.out, hub.commits) == ("", 0)
         assert "hf_" not in line
         return line
