@@ -1,0 +1,153 @@
+"""Recognising a file of columns: its separator, its header, and which columns hold the tokens and the tags."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from toponym_ner.formats import tables
+from toponym_ner.formats.source import Source
+from toponym_ner.formats.tags import TAG, UNTYPED_TAG
+
+SPACES = " "  # as a separator: any run of spaces and tabs
+
+_SEPARATORS = ("\t", ",", ";", SPACES, "|", "，", "\u3000")
+_SAMPLE_ROWS = 200
+_TITLE_ROWS = 6
+_MAX_COLUMNS = 40
+_TOKEN_NAMES = ("token", "tokens", "word", "words", "char", "character", "form", "text", "字", "词", "詞", "字符")
+_TAG_NAMES = ("ner_tags", "ner_tag", "ner", "ne", "NE-COARSE-LIT", "label", "labels", "tag", "tags")
+_SENTENCE_NAMES = ("sentence_id", "sent_id", "sentence", "sentence #", "sentence_idx", "sent", "句号", "句號")
+_CHUNK_TAG = re.compile(r"[BI]-(NP|VP|PP)")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Where things are in a file of columns. The rows start at line `start`."""
+
+    separator: str
+    width: int
+    token: int
+    tag: int
+    start: int
+    header: tuple[str, ...] = ()
+    sentence: int | None = None
+    misc: int | None = None
+
+
+def split(line: str, separator: str) -> list[str]:
+    """The cells of a line, which may be quoted as Excel does, or hold a bare quotation mark as a token."""
+    line = line.rstrip("\r\n")
+    if separator == SPACES:
+        return re.findall(r"[^ \t]+", line)
+    if '"' in line and (separator in ",;" or '""' in line or line.endswith('"')):
+        try:
+            return next(csv.reader([line], delimiter=separator, strict=True))
+        except csv.Error:
+            pass
+    return line.split(separator)
+
+
+def _cell(cells: Sequence[str], index: int) -> str:
+    return cells[index].strip() if index < len(cells) else ""
+
+
+def _is_tag(cell: str) -> bool:
+    return bool(TAG.fullmatch(cell) or UNTYPED_TAG.fullmatch(cell))
+
+
+def _tag_columns(rows: list[tables.Row]) -> tuple[int, list[int]]:
+    """The count of tags in the best column, and the columns that are about as good, the likeliest first."""
+    counts, typed, chunks = Counter[int](), set(), set()
+    for _, cells in rows:
+        for index, cell in enumerate(map(str.strip, cells[:_MAX_COLUMNS]) if len(cells) > 1 else ()):
+            if match := TAG.fullmatch(cell):
+                counts[index] += 2
+                typed.update([index] if match[1] else [])
+                chunks.update([index] if _CHUNK_TAG.fullmatch(cell) else [])
+            elif UNTYPED_TAG.fullmatch(cell) and (len(cell) > 1 or index == len(cells) - 1):
+                counts[index] += 1
+    best = max(counts.values(), default=0)
+    good = [index for index, count in counts.items() if count >= 0.8 * best]
+    return best, sorted(good, key=lambda index: (index in chunks, index not in typed, index == 0, index))
+
+
+def _named(source: Source, header: Sequence[str], wanted: str | None, names: Sequence[str]) -> int | None:
+    name = tables.find_column(header, [wanted] if wanted else names)
+    if wanted and header and name is None:
+        raise source.error(f'no column "{wanted}" among {", ".join(header):.200}')
+    return None if name is None else header.index(name)
+
+
+def _is_damaged_row(cells: Sequence[str], token: int, tag: int) -> bool:
+    """Whether a line above the first good row is a row itself, and so no title."""
+    word = _cell(cells, token)
+    if word in _TOKEN_NAMES or sum(map(bool, cells)) > max(token, tag) + 1:
+        return False
+    return (len(word) == 1 and word.isalpha()) or bool(re.fullmatch(r"[A-Za-z][-_]\w+", _cell(cells, tag)))
+
+
+def _layout(source: Source, rows: list[tables.Row], separator: str, candidates: list[int]) -> Layout | None:
+    tag = candidates[0]
+    tagged = [(line, cells) for line, cells in rows if _is_tag(_cell(cells, tag)) and len(cells) > 1]
+    above = [(line, cells) for line, cells in rows if line < tagged[0][0]]
+    width, regular = Counter(len(cells) for _, cells in tagged).most_common(1)[0]
+    header = tuple(cell.strip() for cell in above[-1][1]) if above and len(above[-1][1]) == width else ()
+    others = [index for index in range(width) if index not in candidates] or [int(tag == 0)]
+    numbers = [
+        index
+        for index in others
+        if all(re.fullmatch(r"[\d.\-]*", _cell(cells, index)) for _, cells in tagged if len(cells) == width)
+    ]
+    token = next((index for index in others if index not in numbers), others[0])
+    titles = [line for line, cells in above if not _is_damaged_row(cells, token, tag)]
+    # Prose has a stray "O" or "e-mail" at most: not one on every other line, in rows of one length.
+    if len(titles) > min(_TITLE_ROWS, len(tagged) + 1) or 2 * regular < len(tagged):
+        return None
+    characters = sum(len(cells) <= width and len(_cell(cells, token)) == 1 for _, cells in rows) >= 0.8 * len(rows)
+    if len(tagged) < (0.1 if characters else 0.5) * (len(rows) - len(titles)):
+        return None
+    if not characters and separator != "\t" and len(tagged) < 3 and (width > 2 or not TAG.fullmatch(tagged[0][1][tag])):
+        return None
+    named_tag = _named(source, header, source.label_column, _TAG_NAMES)
+    named_token = _named(source, header, source.text_column, _TOKEN_NAMES)
+    if named_tag is not None and (source.label_column or named_tag in candidates):
+        tag = named_tag
+    sentence = _named(source, header, None, _SENTENCE_NAMES)
+    for index in numbers if not header else ():
+        values = [_cell(cells, index) for _, cells in tagged]
+        if index < token and 2 * sum(map(str.__eq__, values, values[1:])) >= len(values):
+            sentence = index
+    start = next((line for line, _ in above if line not in titles), tagged[0][0])
+    token = token if named_token is None else named_token
+    return Layout(separator, width, token, tag, start, header, sentence, _named(source, header, None, ["MISC"]))
+
+
+def _is_row(cells: list[str]) -> bool:
+    if not any(map(str.strip, cells)) or cells[0].startswith("-DOCSTART-"):
+        return False
+    return not cells[0].startswith("#") or (cells[0] == "#" and len(cells) > 1 and _is_tag(cells[-1].strip()))
+
+
+def find_layout(source: Source) -> Layout | None:
+    """The layout of a file with a token and a tag on most lines; None for any other file."""
+    if tables.is_workbook(source):
+        samples = {"\t": next(tables.sheets(source), [])}
+    else:
+        lines = [(number, line) for number, line in enumerate(source.head_lines(), 1) if len(line) < 1000]
+        if not re.search(r"(?<![^\s,;|，\"])(?:[Oo]\b|[BIMELSUbimelsu](?:[-_]|[\r\n]))", source.head):
+            return None
+        if 2 * sum(len(line) for _, line in lines) < len(source.head):
+            return None
+        lines = (
+            list(islice(((number, line) for number, line in lines if not line.startswith("# ")), _SAMPLE_ROWS)) or lines
+        )
+        samples = {mark: [(number, split(line, mark)) for number, line in lines] for mark in _SEPARATORS}
+    scored = []
+    for separator, sample in samples.items():
+        rows = list(islice((row for row in sample if _is_row(row[1])), _SAMPLE_ROWS))
+        scored.append((*_tag_columns(rows), separator, rows))
+    best, candidates, separator, rows = max(scored, key=lambda score: score[0])
+    return _layout(source, rows, separator, candidates) if best else None
