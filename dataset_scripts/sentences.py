@@ -1,0 +1,69 @@
+"""Sentences: where a document may be cut, and when two of them count as the same."""
+
+import re
+from collections.abc import Iterator
+from enum import IntEnum
+from typing import NamedTuple
+
+from toponym_ner.documents import Document
+from toponym_ner.glyphs import fold
+
+# A shorter sentence with no name, such as 師曰善, recurs by chance and gives nothing away.
+MIN_REPEAT_LETTERS = 8
+MAX_RUN = 400  # characters without any stop or line end, after which a text may be cut anywhere outside a name
+
+_STOP = r"(?:[。！？]|[.!?](?![^\s”’\"')]))[。！？」』”’）)]*"
+_END = re.compile(rf"(?P<stop>{_STOP})\s*|[\r\n]\s*")
+_BLANK_LINE = re.compile(r"\n[^\S\n]*\n|\r\r")
+_NOT_LETTERS = re.compile(r"[\W_]+")
+
+
+class Break(IntEnum):
+    """What ends just before a sentence, from the widest unit to the narrowest."""
+
+    FILE = 0
+    SOURCE = 1
+    DOCUMENT = 2
+    PARAGRAPH = 3
+    STOP = 4
+    LINE = 5
+
+
+class Sentence(NamedTuple):
+    """`text[start:end]` of a document. `wording` is equal for repeats, and empty if a repeat would mean nothing."""
+
+    start: int
+    end: int
+    after: Break
+    wording: str
+
+
+def sentences(document: Document) -> Iterator[Sentence]:
+    """Cut the whole text at stops and line ends, never inside a name."""
+    text, spans = document.text, document.spans
+    start, after, passed = 0, Break.DOCUMENT, 0
+    first_name = 0
+    for end, kind in _ends(text):
+        while passed < len(spans) and spans[passed].end <= end:
+            passed += 1
+        if passed < len(spans) and spans[passed].start < end:
+            continue
+        letters = _NOT_LETTERS.sub("", text[start:end])
+        if not letters and end < len(text):
+            continue
+        telling = passed > first_name or len(letters) >= MIN_REPEAT_LETTERS or end - start == len(text)
+        yield Sentence(start, end, after, fold(letters).casefold() if telling else "")
+        start, after, first_name = end, kind, passed
+
+
+def _ends(text: str) -> Iterator[tuple[int, Break]]:
+    position = 0
+    for match in _END.finditer(text):
+        yield from ((end, Break.LINE) for end in range(position + MAX_RUN, match.start(), MAX_RUN))
+        position, ending = match.end(), match[0]
+        if _BLANK_LINE.search(ending) or (match["stop"] and "\n" in ending):
+            yield position, Break.PARAGRAPH
+        else:
+            yield position, Break.STOP if match["stop"] else Break.LINE
+    if position < len(text):
+        yield from ((end, Break.LINE) for end in [*range(position + MAX_RUN, len(text), MAX_RUN), len(text)])
