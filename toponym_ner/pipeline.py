@@ -1,0 +1,398 @@
+"""All that happens between a text and its spans: unwrapping, windows, word lists and span extraction.
+
+This file is copied into every checkpoint and runs where the package is absent, so it imports only the standard
+library, torch and transformers.
+"""
+
+import copy
+import re
+from array import array
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor
+from transformers import Pipeline
+
+TASK = "toponym-recognition"
+CUSTOM_PIPELINES = {TASK: {"impl": "pipeline.ToponymPipeline", "pt": ["AutoModelForTokenClassification"]}}
+
+# What a preferred word adds to the log-odds of being a name.
+PREFERENCE = 3.0
+
+_BREAKS = "\n\r\v\f\x85\u2028\u2029"
+_INVISIBLE = "\u00ad\u200b-\u200f\u2060\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef"
+_LINE = re.compile(f"[^\\s{_INVISIBLE}](?:[^{_BREAKS}]*[^\\s{_INVISIBLE}])?")
+_VISIBLE = re.compile(f"[^{_INVISIBLE}]+")
+_BREAK = re.compile(f"\r\n|[{_BREAKS}]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BLOCK, _BLOCK_OVERLAP = 20_000, 200
+_POOL = 65_536
+
+Entity = dict[str, Any]
+
+
+class _Line(NamedTuple):
+    start: int
+    end: int
+    indent: int
+    breaks_before: int
+
+    @property
+    def width(self) -> int:
+        return self.indent + self.end - self.start
+
+
+def _lines(text: str) -> Iterator[_Line]:
+    position = 0
+    for match in _LINE.finditer(text):
+        gap = _BREAK.split(text[position : match.start()])
+        yield _Line(*match.span(), indent=len(gap[-1]), breaks_before=len(gap) - 1)
+        position = match.end()
+
+
+def _wrapping(text: str) -> tuple[float, int]:
+    """How wide a line must be to run on into the next, and how many breaks then stand between them.
+
+    In hard-wrapped text most characters are in lines of about one width, and few lines are wider. In a list, the
+    entries are short, or differ in width, or begin or end alike.
+    """
+    widths: Counter[int] = Counter()
+    spacings: Counter[int] = Counter()
+    openings: Counter[str] = Counter()
+    endings: Counter[str] = Counter()
+    for line, following in pairwise(_lines(text)):
+        widths[line.width] += 1
+        spacings[following.breaks_before] += line.width
+        openings[text[line.start]] += 1
+        endings[text[line.end - 1]] += 1
+    lines, never = widths.total(), (float("inf"), 1)
+    if not lines:
+        return never
+    if lines == 1 and following.indent > line.indent:  # a fragment too short to measure, with a hanging indent
+        return 0, 1
+
+    def near(measure: int) -> range:
+        slack = min(max(1, round(measure / 9)), 12)
+        return range(measure - slack, measure + slack + 1)
+
+    def characters(among: Iterable[int]) -> int:
+        return sum(width * widths[width] for width in among)
+
+    measure = max(widths, key=lambda width: (characters(near(width)), widths[width]))
+    wider = sum(count for width, count in [*widths.items(), (following.width, 1)] if width >= near(measure).stop)
+    if 2 * characters(near(measure)) < characters(widths) or 3 * wider > lines:
+        return never
+    [(spacing, _)] = spacings.most_common(1)
+    if spacing > 1 and (lines < 4 or measure > 100):  # paragraphs between blank lines, not double spacing
+        spacing = 1
+    exact = characters([measure]) >= 0.8 * characters(widths) and widths[measure] > 1
+    alike = lines > 1 and any(edge.most_common(1)[0][1] > max(1, 0.4 * lines) for edge in (openings, endings))
+    wrapped = measure >= 8 if exact else measure >= 10 + 2 * (lines > 1) and not alike
+    return (0.7 * measure, spacing) if wrapped else never
+
+
+def unwrap(text: str, names: Sequence[tuple[int, int]] = ()) -> Iterator[tuple[str, Sequence[int]]]:
+    """The passages of `text`, each with the offset in `text` of every one of its characters.
+
+    Hard-wrapped lines are joined, as are lines that one of the sorted `names` crosses; any other break ends a
+    passage. Indentation and invisible characters are left out.
+    """
+    full, spacing = _wrapping(text)
+    starts = [start for start, _ in names]
+    pieces: list[str] = []
+    offsets = array("q")
+    previous = None
+    for line in _lines(text):
+        if previous is not None:
+            name = bisect_left(starts, previous.end) - 1
+            crossed = name >= 0 and names[name][1] > line.start
+            if not crossed and (previous.width < full or line.breaks_before != spacing):
+                yield "".join(pieces), offsets
+                pieces, offsets = [], array("q")
+            elif max(text[previous.end - 1], text[line.start]) < "\u2000":  # a script that spaces its words
+                pieces.append(" ")
+                offsets.append(previous.end)
+        for match in _VISIBLE.finditer(text, line.start, line.end):
+            pieces.append(match[0])
+            offsets.extend(range(*match.span()))
+        previous = line
+    if pieces:
+        yield "".join(pieces), offsets
+
+
+def _overlapping(length: int, size: int, overlap: int) -> Iterator[slice]:
+    """The fewest slices of equal length, at most `size`, that cover `length` and overlap by `overlap` or more."""
+    count = max(1, -((overlap - length) // (size - overlap)))
+    size = -((overlap - length) // count) + overlap
+    for index in range(count if length else 0):
+        start = index * (length - size) // max(1, count - 1)
+        yield slice(start, start + size)
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Tokens that the model reads together, with their offsets in the text. `ids` alone includes the special two."""
+
+    ids: list[int]
+    starts: list[int]
+    ends: list[int]
+
+
+class Windowing:
+    """Cuts texts into windows, for training and prediction alike. Nothing is truncated."""
+
+    def __init__(self, tokenizer: Any, config: Any) -> None:
+        # A copy, because calling a tokenizer leaves that call's truncation and padding switched on.
+        self.backend = copy.deepcopy(tokenizer.backend_tokenizer)
+        self.backend.no_truncation()
+        self.backend.no_padding()
+        self.backend.encode_special_tokens = True
+        self.opening, self.closing = tokenizer.cls_token_id, tokenizer.sep_token_id
+        self.padding, self.unknown = tokenizer.pad_token_id, tokenizer.unk_token_id
+        self.size = config.max_seq_length - 2
+        self.overlap = min(config.window_overlap, self.size // 2)
+
+    def windows(self, text: str, names: Sequence[tuple[int, int]] = ()) -> Iterator[Window]:
+        """The windows of `text`, in order. No passage ends inside one of `names`."""
+        for passage, offsets in unwrap(_SURROGATE.sub("\ufffd", text), names):
+            # The tokenizer takes hundreds of bytes a character, so it gets a long passage in blocks.
+            for block in _overlapping(len(passage), _BLOCK, _BLOCK_OVERLAP):
+                encoding = self.backend.encode(passage[block], add_special_tokens=False)
+                ids, tokens, origin = encoding.ids, encoding.offsets, [*offsets[block], offsets[block][-1]]
+                starts = [origin[start] for start, _ in tokens]
+                ends = [origin[end - 1] + 1 if end > start else origin[start] for start, end in tokens]
+                for part in _overlapping(len(ids), self.size, self.overlap):
+                    yield Window([self.opening, *ids[part], self.closing], starts[part], ends[part])
+
+    def spelling(self, window: Window, text: str) -> tuple[int | str, ...]:
+        """The window's tokens in a form that compares equal across scripts, yet keeps unknown characters apart."""
+        tokens = zip(window.ids[1:-1], window.starts, window.ends, strict=True)
+        return tuple(text[start:end] if token == self.unknown else token for token, start, end in tokens)
+
+    def pad(self, rows: Sequence[Sequence[int]], length: int = 0) -> tuple[Tensor, Tensor]:
+        """Input ids and attention mask, as long as the longest row or `length`."""
+        lengths = torch.tensor([len(row) for row in rows])
+        mask = torch.arange(max(length, int(lengths.max()))) < lengths[:, None]
+        ids = torch.frombuffer(array("q", chain.from_iterable(rows)), dtype=torch.long)
+        return torch.full(mask.shape, self.padding).masked_scatter(mask, ids), mask.long()
+
+
+def batch_tokens(config: Any, device: torch.device) -> int:
+    """How many tokens to read at once. An encoder saturates a CPU with few, and small batches hold less padding."""
+    return 1024 if device.type == "cpu" and config.encoder_config is not None else 16_384
+
+
+def batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
+    """Indices into `lengths`, grouped by length so that no padded batch exceeds `tokens` (or one row)."""
+    order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
+    start = 0
+    while start < len(order):
+        rows = max(1, tokens // lengths[order[start]])
+        yield order[start : start + rows]
+        start += rows
+
+
+class WordList:
+    """Words to look for in windows, whatever their script and wherever the lines break."""
+
+    def __init__(self, words: Iterable[str], windowing: Windowing) -> None:
+        self.spellings = set()
+        for word in [words] if isinstance(words, str) else words:
+            for window in windowing.windows(word):
+                self.spellings.add(windowing.spelling(window, word))
+        self.lengths: dict[int | str, list[int]] = {}
+        for first, length in sorted({(word[0], len(word)) for word in self.spellings}, key=lambda pair: -pair[1]):
+            self.lengths.setdefault(first, []).append(length)
+
+    def find(self, spelling: tuple[int | str, ...]) -> Iterator[tuple[int, int]]:
+        """Start and end of the longest word at each token, unless it lies inside an earlier one."""
+        reach = 0
+        for start, token in enumerate(spelling):
+            for length in self.lengths.get(token, ()):
+                if reach < start + length <= len(spelling) and spelling[start : start + length] in self.spellings:
+                    reach = start + length
+                    yield start, reach
+
+
+class _Name(NamedTuple):
+    start: int
+    end: int
+    kind: int
+    score: float
+    forbidden: bool
+    at_edge: bool
+
+
+class _Reading(NamedTuple):
+    """The names found in the window from `start` to `end`."""
+
+    start: int
+    end: int
+    names: list[_Name]
+
+
+def _join(readings: Sequence[_Reading]) -> list[_Name]:
+    """One text's names. Each stretch is read from the window in which it has most context."""
+    seams = [0, *((left.end + right.start) // 2 for left, right in pairwise(readings)), float("inf")]
+    names: list[_Name] = []
+    for reading, (start, end) in zip(readings, pairwise(seams), strict=False):
+        for name in reading.names:
+            if name.end <= start or name.start >= end:
+                continue
+            while names and names[-1].end > name.start:  # two windows' readings of a name on their seam
+                other = names.pop()
+                if other.kind == name.kind and (other.at_edge or name.at_edge):
+                    name = min(other, name, key=lambda part: part.score)._replace(
+                        start=min(other.start, name.start), end=max(other.end, name.end), at_edge=name.at_edge
+                    )
+                else:
+                    name = max(other, name, key=lambda part: (not part.at_edge, part.score))
+            names.append(name)
+    return names
+
+
+class Recognizer:
+    """Finds names with a CRF and `emit`, any function from input ids and attention mask to emissions."""
+
+    def __init__(
+        self, *, tokenizer: Any, config: Any, crf: Any, emit: Callable[[Tensor, Tensor], Tensor], device: torch.device
+    ) -> None:
+        self.windowing, self.config = Windowing(tokenizer, config), config
+        self.crf, self.emit, self.device = crf, emit, device
+        self.batch_tokens = batch_tokens(config, device)
+
+    def __call__(self, texts: str | Iterable[str], **options: Any) -> list[Entity] | list[list[Entity]]:
+        """The names in a text, or a list of them for each of several texts. `options` are those of `find`."""
+        return self.find([texts], **options)[0] if isinstance(texts, str) else self.find(list(texts), **options)
+
+    def word_list(self, words: Iterable[str] | WordList) -> WordList:
+        """`words`, prepared once for many calls."""
+        return words if isinstance(words, WordList) else WordList(words, self.windowing)
+
+    def find(
+        self,
+        texts: Sequence[str],
+        *,
+        min_score: float = 0.0,
+        entity_types: Collection[str] | None = None,
+        prefer: Iterable[str] | WordList = (),
+        prefer_label: str | None = "LOC",
+        forbid: Iterable[str] | WordList = (),
+        progress: Callable[[int], Any] | None = None,
+    ) -> list[list[Entity]]:
+        """The names in each text, in order.
+
+        Words in `prefer` are evidence for `prefer_label`, or for any label if the model lacks that one. Words in
+        `forbid` are never names. `progress` is called with the number of characters in each finished batch.
+        """
+        labels = self.config.entity_types
+        kinds = [labels.index(prefer_label)] if prefer_label in labels else range(len(labels))
+        prefer, forbid = self.word_list(prefer), self.word_list(forbid)
+        readings: list[list[_Reading]] = [[] for _ in texts]
+        for pool in self._pools(texts):
+            found = {}
+            for batch in batches([len(window.ids) for _, window in pool], self.batch_tokens):
+                rows = [(texts[pool[row][0]], pool[row][1]) for row in batch]
+                found.update(zip(batch, self._read(rows, prefer, kinds, forbid), strict=True))
+                if progress is not None:
+                    progress(sum(window.ends[-1] - window.starts[0] for _, window in rows))
+            for row, (index, window) in enumerate(pool):
+                readings[index].append(_Reading(window.starts[0], window.ends[-1], found[row]))
+        return [
+            [
+                {"start": start, "end": end, "label": labels[kind], "text": text[start:end], "score": score}
+                for start, end, kind, score, forbidden, _ in _join(reading)
+                if not forbidden and score >= min_score and (entity_types is None or labels[kind] in entity_types)
+            ]
+            for text, reading in zip(texts, readings, strict=True)
+        ]
+
+    def _pools(self, texts: Sequence[str]) -> Iterator[list[tuple[int, Window]]]:
+        """Windows with the index of their text, as many at a time as are worth sorting by length."""
+        pool, tokens = [], 0
+        for index, text in enumerate(texts):
+            for window in self.windowing.windows(text):
+                pool.append((index, window))
+                tokens += len(window.ids)
+                if tokens >= _POOL:
+                    yield pool
+                    pool, tokens = [], 0
+        yield pool
+
+    @torch.inference_mode()
+    def _read(
+        self, rows: Sequence[tuple[str, Window]], prefer: WordList, kinds: Iterable[int], forbid: WordList
+    ) -> list[list[_Name]]:
+        """The names in each window of one batch."""
+        ids, mask = (tensor.to(self.device) for tensor in self.windowing.pad([window.ids for _, window in rows]))
+        # Without the special token at each end.
+        emissions, mask = self.emit(ids, mask)[:, 1:-1], mask[:, 2:].bool()
+        listed = prefer.spellings or forbid.spellings
+        spellings = [self.windowing.spelling(window, text) for text, window in rows] if listed else []
+        if prefer.spellings:
+            emissions = emissions + self._evidence(spellings, prefer, kinds, mask)
+        names: list[list[_Name]] = [[] for _ in rows]
+        for row, first, last, kind, score in self.crf.spans(emissions, mask):
+            text, window = rows[row]
+            found = text[window.starts[first] : window.ends[last]]
+            if name := found.strip():
+                start = window.starts[first] + found.index(name)
+                forbidden = bool(listed) and spellings[row][first : last + 1] in forbid.spellings
+                at_edge = first == 0 or last == len(window.starts) - 1
+                names[row].append(_Name(start, start + len(name), kind, round(score, 4), forbidden, at_edge))
+        return names
+
+    def _evidence(
+        self, spellings: Sequence[tuple[int | str, ...]], prefer: WordList, kinds: Iterable[int], mask: Tensor
+    ) -> Tensor:
+        """What to add to the emissions, so that tagging a preferred word as a name gains PREFERENCE in all."""
+        evidence = torch.zeros(*mask.shape, self.crf.num_tags)
+        for row, spelling in enumerate(spellings):
+            for start, end in prefer.find(spelling):
+                for kind in kinds:
+                    tags = self.crf.name_tags(kind, end - start)
+                    evidence[row, range(start, end), tags] = PREFERENCE / (end - start)
+        return evidence.to(self.device)
+
+
+class ToponymPipeline(Pipeline):
+    """`pipeline("toponym-recognition")`: texts of any length in, names with offsets and probabilities out.
+
+    The encoder runs in bf16 where the hardware has it, unless `bf16=False`.
+    """
+
+    _load_tokenizer = True
+    _load_processor = _load_image_processor = _load_video_processor = _load_feature_extractor = False
+
+    def __init__(self, *args: Any, bf16: bool | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        model = self.model.for_inference(bf16=bf16)
+        self.recognizer = Recognizer(
+            tokenizer=self.tokenizer, config=model.config, crf=model.crf, emit=model.emit, device=self.device
+        )
+
+    def __call__(self, texts: str | Iterable[str], **options: Any) -> Any:
+        # The base class would run text by text; the recognizer batches windows across texts, by tokens.
+        options.pop("batch_size", None)
+        return self.run_single(texts, {}, {**self._forward_params, **options}, {})
+
+    def _sanitize_parameters(self, **options: Any) -> tuple[dict[str, Any], dict[str, Any], dict[str, Any]]:
+        return {}, options, {}
+
+    def preprocess(self, texts: str | Iterable[str]) -> str | Iterable[str]:
+        return texts
+
+    def forward(self, texts: str | Iterable[str], **options: Any) -> Any:
+        with self.device_placement():
+            return self._forward(texts, **options)
+
+    def _forward(self, texts: str | Iterable[str], **options: Any) -> Any:
+        return self.recognizer(texts, **options)
+
+    def postprocess(self, entities: Any) -> Any:
+        return entities
