@@ -91,6 +91,7 @@ class Content:
         if span.link and is_place(span.label, self.place_labels):
             name.candidates.update(self.places.setdefault(other, len(self.places)) for other in span.link.candidates)
             if span.link.place:
+                _check_coordinates(span.link.place)
                 self.linked.add(span.link.place)
                 place = self.places.setdefault(span.link.place, len(self.places))
         return name.index, score, place
@@ -136,6 +137,11 @@ class Content:
         ends = {number: (indices[start], indices[end]) for start, end, number in graph.edges(keys=True)}
         legs = [asdict(leg) | where | {"stops": ends.get(number)} for number, (leg, where) in enumerate(self.legs)]
         return {"legs": legs, "stops": stops, "stop_count": len(whole), "unread": self.unread}
+
+
+def _check_coordinates(place: Place) -> None:
+    if not (abs(place.lon) <= 180 and abs(place.lat) <= 90):
+        raise InputError(f"{place.name} is off the map at lon {place.lon}, lat {place.lat}; are the two swapped?")
 
 
 def _commonest(counts: Counter[Any]) -> list[Any]:
