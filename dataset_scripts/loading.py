@@ -76,7 +76,8 @@ def _refuse(flags: Collection[str], source: str) -> None:
 
 def _built_in(name: str, data_dir: PathName | None, cache_dir: PathName | None) -> Corpus:
     """Builders are imported on use, since the user's own files need not wait for `datasets` to load."""
-    builder = getattr(importlib.import_module(f"dataset_scripts.{name}"), name.title().replace("_", ""))
+    module = importlib.import_module(f"dataset_scripts.{name}")
+    builder = getattr(module, "".join(word.capitalize() for word in name.split("_")))
     corpus: Corpus = builder(data_dir=data_dir, cache_dir=cache_dir).corpus()
     return corpus
 

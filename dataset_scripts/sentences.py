@@ -41,15 +41,15 @@ class Sentence(NamedTuple):
 def sentences(document: Document) -> Iterator[Sentence]:
     """Cut the whole text at stops and line ends, never inside a name."""
     text, spans = document.text, document.spans
-    start, after, passed = 0, Break.DOCUMENT, 0
-    first_name = 0
+    start, after = 0, Break.DOCUMENT
+    scanned = first_name = passed = 0
     for end, kind in _ends(text):
         while passed < len(spans) and spans[passed].end <= end:
             passed += 1
         if passed < len(spans) and spans[passed].start < end:
             continue
-        letters = _NOT_LETTERS.sub("", text[start:end])
-        if not letters and end < len(text):
+        letters, scanned = _NOT_LETTERS.sub("", text[scanned:end]), end
+        if not letters and end < len(text):  # bare punctuation goes with the next sentence
             continue
         telling = passed > first_name or len(letters) >= MIN_REPEAT_LETTERS or end - start == len(text)
         yield Sentence(start, end, after, fold(letters).casefold() if telling else "")
