@@ -36,6 +36,10 @@ ONE_LEG = [
     "[大潭]用艮坤針，經[三峙]，三更平[东海]及[石塘]",
     "[大潭]用艮坤針，[三峙]在東邊，三更見[东海]",
     "[大潭]南邊有礁名[三峙]，用艮坤針三更取[东海]",
+    "[大潭]用艮坤三更[东海]",
+    "[大潭]用艮坤，經[三峙]至[东海]，三更",
+    "自[大潭]东头向[西沙][东海]，用艮坤，三更收",
+    "[石塘]往[三峙]針路\n\n見海道針經\n\n[大潭]用艮坤針三更至[东海]",
     "[大潭]往[石塘]用艮坤針三更取[东海]",
     "[石塘]往[大潭]針路\n\n[大潭]開船用艮坤針三更取[东海]",
 ]
@@ -110,7 +114,15 @@ def test_a_line_without_directions_lends_no_ends(tagged):
 def test_a_line_chains_only_if_it_says_so(tagged):
     first = "自[大潭]过[东海]用乾巽十二更收\n"
     assert ends(tagged(first + "又去[石塘]用艮坤三更收"))[1] == ("东海", "石塘")
+    assert ends(tagged(first.strip() + "，往[石塘]用艮坤三更收")) == [("大潭", "东海")]
     assert ends(tagged(first + "用艮坤三更至[石塘]"))[1] == (None, "石塘")
+
+
+@pytest.mark.parametrize("joint", ["，", "收。", "\n"])
+def test_directions_after_a_line_do_not_stretch_its_leg(tagged, joint):
+    first = "自[大潭]过[东海]用乾巽十二更" + joint
+    assert ends(tagged(first + "又用艮坤三更至[石塘]")) == [("大潭", "东海"), ("东海", "石塘")]
+    assert ends(tagged(first + "回用巳亥")) == [("大潭", "东海")]
 
 
 def test_prose_is_not_chained_past_an_untagged_place(tagged):

@@ -91,10 +91,11 @@ class Passage:
         complete = self.stages[-1].timed and self.stages[-1].bearings > 0
         if term.kind == "place":
             return phrasing.role(term) == "to" and len(term.lines) > 1 and phrasing.misses_origin(term, after_leg=True)
-        if self.stated and complete and not phrasing.turns(term) and (len(term.lines) > 1 or "收" in term.lead):
+        new_line = len(term.lines) > 1 and not phrasing.turns(term)
+        if self.stated and complete and (new_line or phrasing.ends_voyage(term)):
             return not phrasing.offers_choice(term)
         return (
-            phrasing.misses_arrival(term)
+            (phrasing.misses_arrival(term) and not (self.stated and len(term.lines) == 1))
             or phrasing.misses_origin(term, after_leg=complete)
             or (phrasing.opens_paragraph(term) and not phrasing.is_routine(term.lead))
         )
@@ -124,32 +125,44 @@ class Passage:
         return True
 
     def read_place(self, place: Term, following: Term | None) -> None:
-        role = phrasing.role(place)
+        role, same_line = phrasing.role(place), len(place.lines) == 1
         opens_passage = bool(following and following.kind == "place" and phrasing.names_a_passage(following))
-        if role == "and" or (role == "aside" and (self.stages or self.here) and not opens_passage):
+        opens_course = following is None or following.kind == "bearing"
+        if self.stages and self.stages[-1].timed and same_line and not self.bound_for and not opens_passage:
+            role = "to" if place.lead in ("", "船", "经", "船经") else role  # the verb is often left out
+        if role == "and" or (role == "aside" and (self.stages or (self.here and not opens_passage))):
             return
         if self.stages:
-            # A Genglubu line ends in 收 or 到, which before a name would mean arriving there.
-            ends_line = place.lead.endswith(("收", "到")) and (
-                (self.bound_for and (opens_passage or len(place.lines) > 1)) or (opens_passage and len(place.lines) > 1)
-            )
-            if role == "to" and not ends_line and self.arrive(place):
+            # A Genglubu line ends in 收 or 到, which before a name would otherwise mean arriving there.
+            signs = [self.bound_for is not None, opens_passage, not same_line]
+            if place.lead.endswith(("收", "到")) and sum(signs) >= 2:
+                role = "subject"
+            elif role == "to" and self.arrive(place):
                 return
-            passing = role == "subject" and len(place.lines) == 1 and not self.stages[-1].timed
-            if passing and not opens_passage and not self.stated and following and following.kind != "bearing":
-                return
+            elif role == "subject" and not (self.stages[-1].timed or any(signs) or opens_course):
+                return  # a landmark on the way
             self.close()
-            role = "subject" if ends_line else role
-        if role != "to" or (place.lead.endswith(("收", "到")) and opens_passage and not self.here):
-            self.set_out(place)
+        elif self.stated and self.bound_for and same_line and place.lead in ("", "的", "与"):
+            if place.lead != "与":  # a wide name, then a narrow one
+                self.bound_for = replace(place, lead=self.bound_for.lead)
             return
+        if role == "to":
+            self.head_for(place)
+        else:
+            self.set_out(place)
+
+    def head_for(self, place: Term) -> None:
+        """Take in an end that is named ahead of its directions."""
+        onward = place.lead.endswith(("去", "往"))
         if self.bound_for:
             self.set_out(self.bound_for, reached=True)
         if place.lead in ("与", "同") and self.reached:
             return
+        if self.line_ends_route and onward and not phrasing.turns(place):  # from which end of the last leg?
+            self.set_out(None)
         self.check_origin(place)
         self.bound_for = place
-        self.stated = phrasing.names_a_passage(place) and (not self.reached or place.lead.endswith(("去", "往")))
+        self.stated = phrasing.names_a_passage(place) and (onward or not self.reached)
 
     def arrive(self, place: Term) -> bool:
         """End the open directions at `place`, unless they belong to ends that were named ahead of them."""
@@ -157,7 +170,10 @@ class Passage:
             # "A 往 B" may head a whole voyage, whose first landfall this is.
             landfall = self.bound_for.lead.endswith(("往", "去", "回")) and place.lead.endswith(("取", "见", "平"))
             if not landfall and fold(place.text) != fold(self.bound_for.text):
-                return False
+                if len(self.stages) == 1:
+                    return False
+                self.emit([self.stages.pop(0)], self.bound_for)
+                self.set_out(self.bound_for, reached=True)
         elif self.bound_for:
             if len(self.stages) > 1 and not self.stages[0].bearings:  # "便是 B 五更": the watches that led to B
                 self.emit([self.stages.pop(0)], self.bound_for)

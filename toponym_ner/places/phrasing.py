@@ -10,7 +10,7 @@ _STOP = "，,、。．.；;：:！!？?"
 _WIND = re.compile(f"{_QUARTER}风")
 # Words that cannot be a name that the tagger missed.
 _ROUTINE = re.compile(
-    rf"(?:打水|水深)[^{_STOP}]{{1,6}}?[托丈尺]|[沙泥石]{{1,2}}地|是?正路|为准|有.?礁|出水|仔细|港口|出港|[开放过]洋"
+    rf"(?:打水|水深)[^{_STOP}]{{1,6}}?[托丈尺]|[沙泥石]{{1,2}}地|是?正路|为准|有.?礁|出水|仔细|港口|出港|[开放过半]洋潮?"
     rf"|{_QUARTER}[风边面]?|[自从由离至到]?[此这][山处]?|[{_STOP}]|[\W\d]"
     "|[针船舟舡开行用使驶驾约有又再转回即便就直可乃则却若如遇或及并以外内中边过收到至取见平去往上下时后对向相方半的了与同落返赴]"
 )
@@ -38,14 +38,16 @@ def role(place: Term) -> Role:
         return "from"
     if lead in ("及", "并", "和", "、", "或"):
         return "and"
-    if _VIA.search(lead):
+    if _VIA.search(lead) and not opens_paragraph(place):
         return "aside"
     return "to" if _ARRIVES.search(lead) or _BOUND_FOR.search(lead) else "subject"
 
 
 def names_a_passage(place: Term) -> bool:
     """Whether `place` follows the last one as B follows A in "A 至 B", ahead of the directions for getting there."""
-    return bool(_BOUND_FOR.search(place.lead[-_REACH:])) and is_routine(place.lead) and "。" not in place.lead
+    if "。" in place.lead or not _BOUND_FOR.search(place.lead[-_REACH:]):
+        return False
+    return is_routine(place.lead) or (len(place.lead) <= 3 and len(place.lines) == 1)  # as in A 東頭去 B
 
 
 def wind(bearing: Term) -> str | None:
@@ -61,7 +63,12 @@ def offers_choice(bearing: Term) -> bool:
 
 def turns(term: Term) -> bool:
     """Whether the words before a term say that the ship goes on from where it was."""
-    return bool(re.search("[转又再却后此]|[放开]洋", term.lead))
+    return bool(re.search("[转又再却后此]|[放开半]洋", term.lead))
+
+
+def ends_voyage(term: Term) -> bool:
+    """Whether the words before a term end the voyage, with 收, or begin the way back."""
+    return bool(re.search("收|(?<![转潮])回", term.lead))
 
 
 def opens_paragraph(term: Term) -> bool:
@@ -84,4 +91,6 @@ def misses_origin(term: Term, *, after_leg: bool) -> bool:
     if not after_leg or is_routine(term.lead):
         return False
     *earlier, last = _SENTENCE.split("\n".join(term.lines))
-    return bool(earlier) and is_routine("".join(earlier)) and 0 < len(_ROUTINE.sub("", last)) <= 6
+    if not earlier or not is_routine("".join(earlier)) or last.startswith(("船", "行", "若", "如", "遇", "有")):
+        return False
+    return 0 < len(_ROUTINE.sub("", last)) <= 6

@@ -12,7 +12,7 @@ from toponym_ner.places.terms import find_terms
 if TYPE_CHECKING:
     import networkx
 
-__all__ = ["Course", "Leg", "Routes", "Unread", "find_legs", "route_graph"]
+__all__ = ["Course", "Leg", "Routes", "Unread", "find_legs", "route_graph", "spell_degrees"]
 
 
 def find_legs(document: Document, place_labels: Collection[str] = PLACE_LABELS) -> Routes:
@@ -24,6 +24,11 @@ def find_legs(document: Document, place_labels: Collection[str] = PLACE_LABELS) 
         passage.read(term, following)
     passage.close()
     return Routes(tuple(passage.legs), tuple(passage.unread))
+
+
+def spell_degrees(leg: Leg) -> str | None:
+    """A leg's courses as text, for files whose fields cannot hold a list."""
+    return "; ".join(f"{course:g}" for course in leg.degrees) if leg.degrees else None
 
 
 def route_graph(legs: Iterable[Leg]) -> "networkx.MultiDiGraph":
@@ -47,7 +52,7 @@ def route_graph(legs: Iterable[Leg]) -> "networkx.MultiDiGraph":
             "start": leg.start,
             "end": leg.end,
             "bearing": leg.bearing,
-            "degrees": leg.degrees and " ".join(f"{course:g}" for course in leg.degrees),
+            "degrees": spell_degrees(leg),
             "geng": leg.geng and float(leg.geng),
             "wind": leg.wind,
         }

@@ -4,7 +4,8 @@ import re
 from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from itertools import chain
+from typing import Literal, cast
 
 from toponym_ner.documents import Span
 from toponym_ner.places.compass import POINTS, degrees, normalise
@@ -21,15 +22,17 @@ _TERM = re.compile(
         (?:针?[，,]?[兼添加搭](?:{_LINES}{_POINT}{{0,2}}|{_POINT}{{1,2}}(?:{_LINES})?)|{_LINES}{_POINT}{{0,2}})?)""",
     re.VERBOSE,
 )
-_STEER = re.compile(r"[用使驶驾]$")
-_AIM = re.compile(r"[行对向转回放或及]$")
+_STEER = re.compile(r"[用使驶驾]")
+_AIM = re.compile(r"[行对向转回放或及]")
 _NEEDLE = re.compile(
     rf"针|[方向字]|相?对|[，,、]?[约有行使驶到]{{0,2}}(?:{_FIGURE}{{1,6}}|半)更|[及或并、]单?{_POINT}{{1,2}}针"
 )
 # An editor's or a copyist's gloss, such as a reef's modern name.
-_GLOSS = re.compile(r"[(（][^()（）更针針鍼用]{0,40}[)）]")
+_GLOSS = re.compile(r"[(（][^()（）更针用]{0,40}[)）]")
 _BREAK = re.compile(r"\r\n|[\r\n\u2028\u2029]")
-_UNSEEN = "\u200b\u200c\u200d\u2060\ufeff"
+_INK = re.compile(r"[^\s\u200b-\u200d\u2060\ufeff]+")
+
+Kind = Literal["place", "bearing", "watches"]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +42,7 @@ class Term:
     `lines` holds the folded words since the last term, split where the lines break; `lead` is the same, joined.
     """
 
-    kind: Literal["place", "bearing", "watches"]
+    kind: Kind
     start: int
     end: int
     text: str
@@ -47,19 +50,25 @@ class Term:
     lines: tuple[str, ...]
 
 
-def _mask(text: str, places: Sequence[Span]) -> list[str]:
-    """The folded characters of `text`, with names masked and glosses blanked."""
-    characters = list(normalise(text))
+def _squeeze(text: str) -> str:
+    return "".join(_INK.findall(text))
+
+
+def _mask(text: str, places: Sequence[Span]) -> str:
+    """`text` folded, with names masked and glosses blanked. Offsets do not move."""
+    text = normalise(text).replace(_PLACE, " ").replace(_MORE, " ")
+    parts: list[str] = []
     previous = 0
     for span in places:
+        lead = text[previous : span.start]
         # The fishermen named reefs after bearings, so a tagger may take the second 乙辛 in 去乙辛，用乙辛 for a place.
-        if not (_STEER.search("".join(characters[previous : span.start]).rstrip()) and degrees(span.name)):
-            characters[span.start : span.end] = (_PLACE + _MORE * len(span.text))[: len(span.text)]
+        if _STEER.match(lead.rstrip()[-1:]) and degrees(span.name):
+            parts += lead, text[span.start : span.end]
+        else:
+            parts += lead, (_PLACE + _MORE * len(span.text))[: len(span.text)]
         previous = span.end
-    for gloss in _GLOSS.finditer(text):
-        if characters[gloss.start()] != _MORE and not degrees(gloss[0][1:-1]):
-            characters[gloss.start() : gloss.end()] = " " * len(gloss[0])
-    return characters
+    masked = "".join([*parts, text[previous:]])
+    return _GLOSS.sub(lambda gloss: gloss[0] if degrees(gloss[0][1:-1]) else " " * len(gloss[0]), masked)
 
 
 def _is_bearing(match: re.Match[str]) -> bool:
@@ -75,19 +84,15 @@ def _is_bearing(match: re.Match[str]) -> bool:
 
 def find_terms(text: str, places: Sequence[Span]) -> Iterator[Term]:
     """The terms of `text` in order. Line breaks and indentation may fall anywhere, even inside a word."""
-    characters = _mask(text.replace(_PLACE, " ").replace(_MORE, " "), places)
-    offsets = array("q", (i for i, c in enumerate(characters) if not c.isspace() and c not in _UNSEEN))
-    squeezed = "".join([characters[i] for i in offsets])
+    masked = _mask(text, places)
+    offsets = array("q", chain.from_iterable(range(*run.span()) for run in _INK.finditer(masked)))
     names = {span.start: span.name for span in places}
     previous = 0
-    for match in _TERM.finditer(squeezed):
+    for match in _TERM.finditer(_squeeze(masked)):
         if match["bearing"] and not _is_bearing(match):
             continue
         start, end = offsets[match.start()], offsets[match.end() - 1] + 1
-        parts = _BREAK.split("".join(characters[previous:start]))
-        lines = tuple("".join(c for c in part if not c.isspace() and c not in _UNSEEN) for part in parts)
+        lines = tuple(map(_squeeze, _BREAK.split(masked[previous:start])))
         written = names[start] if match["place"] else "".join(text[i] for i in offsets[match.start() : match.end()])
-        kind: Literal["place", "bearing", "watches"]
-        kind = "place" if match["place"] else "bearing" if match["bearing"] else "watches"
-        yield Term(kind, start, end, written, "".join(lines), lines)
+        yield Term(cast(Kind, match.lastgroup), start, end, written, "".join(lines), lines)
         previous = end
