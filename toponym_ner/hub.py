@@ -43,7 +43,10 @@ def push(model_dir: str | PathLike[str], repo_id: str, *, token: str | None = No
         outdated = sorted(name for name in earlier if name in _OPTIONAL or _SHARD.fullmatch(name))
         card = Path(model_dir, "README.md").read_bytes().decode("utf-8")
         uploads["README.md"] = with_repo_id(card, repo_id).encode("utf-8")
-        operations = [*map(CommitOperationAdd, uploads, uploads.values()), *map(CommitOperationDelete, outdated)]
+        operations: list[Any] = [
+            *map(CommitOperationAdd, uploads, uploads.values()),
+            *map(CommitOperationDelete, outdated),
+        ]
         api.create_commit(repo_id, operations, commit_message="Upload a toponym tagger")
     logger.info("Uploaded %s", ", ".join(uploads))
     if outdated:

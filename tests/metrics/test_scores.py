@@ -83,5 +83,6 @@ def test_calibration_error_weighs_each_bin_by_its_size(marked):
     assert calibration_error([gold], [predicted]) == pytest.approx(3 / 4 * (0.95 - 2 / 3) + 1 / 4 * (1 - 0.4))
 
 
-def test_calibration_error_is_undefined_without_scores(marked):
-    assert calibration_error([marked("[甲]")], [marked("[甲]")]) is None
+@pytest.mark.parametrize("predicted", ["[甲]", "[甲|LOC|95]", "[甲|LOC|-3]"])
+def test_calibration_error_is_undefined_without_probabilities(marked, predicted):
+    assert calibration_error([marked("[甲]")], [marked(predicted)]) is None

@@ -4,6 +4,7 @@ import socket
 import numpy as np
 import pytest
 from huggingface_hub import constants
+from huggingface_hub.utils import disable_progress_bars
 from safetensors.numpy import save_file
 
 from toponym_ner import InputError
@@ -38,9 +39,10 @@ def failure(hub, folder, capsys, monkeypatch):
     monkeypatch.setattr("huggingface_hub.utils._http.time.sleep", lambda seconds: None)
 
     def run(repo=REPO, *flags, token=hub.token):
-        assert main(["push", str(folder), repo, *flags, *(["--token", token] if token else [])]) == 1
+        with disable_progress_bars():
+            assert main(["push", str(folder), repo, *flags, *(["--token", token] if token else [])]) == 1
         output = capsys.readouterr()
-        (line,) = (line for line in output.err.splitlines() if line and "%|" not in line)  # progress bars aside
+        (line,) = output.err.splitlines()
         assert (output.out, hub.commits) == ("", 0)
         assert "hf_" not in line
         return line

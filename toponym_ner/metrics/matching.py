@@ -14,6 +14,14 @@ class Overlap:
     gold: list[Span]
     predicted: list[Span]
 
+    @property
+    def spans(self) -> list[Span]:
+        return self.gold + self.predicted
+
+    @property
+    def is_right(self) -> bool:
+        return list(map(identity, self.gold)) == list(map(identity, self.predicted))
+
 
 def identity(span: Span) -> tuple[int, int, str]:
     """What a prediction must share with a gold span to be right."""

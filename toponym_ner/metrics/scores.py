@@ -21,7 +21,7 @@ def score(gold: Sequence[Document], predicted: Sequence[Document]) -> dict[str, 
     for truth, guess in paired(gold, predicted):
         # Text outside every span changes no count, and seqeval's time is quadratic in a sequence's length.
         for group in overlaps(truth, guess):
-            edges = sorted({edge for span in group.gold + group.predicted for edge in (span.start, span.end)})
+            edges = sorted({edge for span in group.spans for edge in (span.start, span.end)})
             interval_at = {edge: index for index, edge in enumerate(edges)}
             references.append(_tags(group.gold, interval_at, numbers))
             predictions.append(_tags(group.predicted, interval_at, numbers))
