@@ -38,27 +38,34 @@ class Sentence(NamedTuple):
     wording: str
 
 
-def sentences(document: Document) -> Iterator[Sentence]:
+def sentences(document: Document) -> list[Sentence]:
     """Cut the whole text at stops and line ends, never inside a name."""
     text, spans = document.text, document.spans
+    found: list[Sentence] = []
     start, after = 0, Break.DOCUMENT
-    scanned = first_name = passed = 0
+    first_name = passed = 0
     for end, kind in _ends(text):
         while passed < len(spans) and spans[passed].end <= end:
             passed += 1
         if passed < len(spans) and spans[passed].start < end:
+            if end - start < MAX_RUN:
+                continue
+            end, kind, passed = spans[passed].end, Break.LINE, passed + 1
+        if end <= start:
             continue
-        letters, scanned = _NOT_LETTERS.sub("", text[scanned:end]), end
-        if not letters and end < len(text):  # bare punctuation goes with the next sentence
-            continue
-        telling = passed > first_name or len(letters) >= MIN_REPEAT_LETTERS or end - start == len(text)
-        yield Sentence(start, end, after, fold(letters).casefold() if telling else "")
+        letters = _NOT_LETTERS.sub("", text[start:end])
+        if found and not letters:  # bare punctuation goes with the sentence before it
+            found[-1] = found[-1]._replace(end=end)
+        else:
+            telling = passed > first_name or len(letters) >= MIN_REPEAT_LETTERS or end - start == len(text)
+            found.append(Sentence(start, end, after, fold(letters).casefold() if telling else ""))
         start, after, first_name = end, kind, passed
+    return found
 
 
 def _ends(text: str) -> Iterator[tuple[int, Break]]:
     position = 0
-    for match in _END.finditer(text):
+    for match in _END.finditer(text, len(text) - len(text.lstrip())):
         yield from ((end, Break.LINE) for end in range(position + MAX_RUN, match.start(), MAX_RUN))
         position, ending = match.end(), match[0]
         if _BLANK_LINE.search(ending) or (match["stop"] and "\n" in ending):

@@ -1,6 +1,7 @@
 """Where a corpus's files come from: a pinned commit, or the user's own copy."""
 
 import errno
+import gzip
 import hashlib
 import logging
 import tarfile
@@ -10,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
 from huggingface_hub.utils import get_session, httpx
@@ -21,7 +22,7 @@ from toponym_ner.output import atomic_file
 logger = logging.getLogger(__name__)
 
 HOST = "https://raw.githubusercontent.com"
-MAX_FILE_BYTES = 256 * 2**20  # for one download or archive member; the largest real one has 14 MB
+MAX_FILE_BYTES = 256 * 2**20  # for a download, or what is unpacked from one; MSRA's train file has 14 MB
 
 Files = Mapping[str, Path]  # by upstream name
 
@@ -110,10 +111,12 @@ def _open_member(archive: Path, member: str) -> Iterator[IO[bytes]]:
         if archive.suffix == ".zip":
             yield stack.enter_context(stack.enter_context(zipfile.ZipFile(archive)).open(member))
             return
-        tar = stack.enter_context(tarfile.open(archive, "r:gz"))
+        # Unpacked to its end first: only there does gzip check its checksum.
+        packed, plain = stack.enter_context(gzip.open(archive)), stack.enter_context(TemporaryFile())
+        _copy(iter(lambda: packed.read(2**20), b""), plain, str(archive))
+        plain.seek(0)
+        tar = stack.enter_context(tarfile.open(fileobj=plain, mode="r:"))
         for entry in tar:
-            if entry.offset_data + entry.size > MAX_FILE_BYTES:
-                raise _too_large(f"{archive}: {member}")
             if entry.isfile() and entry.name.removeprefix("./") == member and (source := tar.extractfile(entry)):
                 yield source
                 return
@@ -124,8 +127,4 @@ def _copy(chunks: Iterator[bytes], file: IO[bytes], origin: str) -> None:
     for chunk in chunks:
         file.write(chunk)
         if file.tell() > MAX_FILE_BYTES:
-            raise _too_large(origin)
-
-
-def _too_large(origin: str) -> InputError:
-    return InputError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MB", origin)
+            raise InputError(f"larger than the limit of {MAX_FILE_BYTES // 2**20} MB", origin)
