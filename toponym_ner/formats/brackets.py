@@ -6,7 +6,7 @@ from typing import TextIO
 
 from toponym_ner.documents import Document
 from toponym_ner.formats.offsets import Mark, flatten, locate
-from toponym_ner.formats.source import Source
+from toponym_ner.formats.source import MAX_DEPTH, Source
 
 _BRACES = r"\{[^{}|\r\n]{0,200}\|[^\W\d]|\|[^{}|\\\r\n]{1,50}\}"
 _SIGNS = re.compile(rf"[【】]|\\[{{}}]|{_BRACES}")
@@ -43,6 +43,8 @@ def read(source: Source) -> Iterator[Document]:
         elif sign in "【{":
             if opened and opened[-1][2] < line:
                 raise source.error(f"{opened[-1][0]} is never closed", opened[-1][2])
+            if len(opened) == MAX_DEPTH:
+                raise source.error(f"brackets are nested more than {MAX_DEPTH} deep", line)
             opened.append((sign, length, line))
         elif not match["escaped"]:
             if not opened or (opened[-1][0] == "【") != (sign == "】"):

@@ -57,7 +57,7 @@ def read(source: Source) -> Iterator[Document]:
 
 def render(document: Document, left_out: Counter[str]) -> dict[str, str]:
     """The two files. As in brat itself, a name is split where it crosses a line."""
-    lines = []
+    lines: list[str] = []
     for span in document.spans:
         if parts := list(_LINE.finditer(document.text, span.start, span.end)):
             ranges = ";".join(f"{part.start()} {part.end()}" for part in parts)

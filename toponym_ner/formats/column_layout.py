@@ -20,6 +20,8 @@ _MAX_COLUMNS = 40
 _TOKEN_NAMES = ("token", "tokens", "word", "words", "char", "character", "form", "text", "字", "词", "詞", "字符")
 _TAG_NAMES = ("ner_tags", "ner_tag", "ner", "ne", "NE-COARSE-LIT", "label", "labels", "tag", "tags")
 _SENTENCE_NAMES = ("sentence_id", "sent_id", "sentence", "sentence #", "sentence_idx", "sent", "句号", "句號")
+_ANY_TAG = re.compile(r'(?<![^\s,;|，"])(?:[Oo]\b|[BIMELSUbimelsu](?:[-_]|[\r\n]))')
+_COMMENT = re.compile(r"# \S+ +=")
 _CHUNK_TAG = re.compile(r"[BI]-(NP|VP|PP)")
 
 
@@ -89,12 +91,24 @@ def _is_damaged_row(cells: Sequence[str], token: int, tag: int) -> bool:
     return (len(word) == 1 and word.isalpha()) or bool(re.fullmatch(r"[A-Za-z][-_]\w+", _cell(cells, tag)))
 
 
+def _is_tagged_text(rows: list[list[str]], separator: str, width: int, token: int, tag: int) -> bool:
+    """Whether these are tokens and tags, perhaps damaged; not prose with an "O" in it, or a table with ids like S-1."""
+    tags = [_cell(cells, tag) for cells in rows if len(cells) == width and _is_tag(_cell(cells, tag))]
+    if separator == SPACES and width > 2 and len(tags) < 2:
+        return False
+    if sum(len(cells) <= width and len(_cell(cells, token)) <= 1 for cells in rows) >= 0.8 * len(rows):
+        return len(tags) >= 0.1 * len(rows)
+    sound = [cell for cell in tags if cell == "O" or re.fullmatch(r"o|.[-_][^\W\d]\D*", cell)]
+    if separator == SPACES and len(sound) < 3 and (width > 2 or all(cell.islower() for cell in sound)):
+        return False
+    return 2 * len(sound) >= len(rows) and sum(len(_cell(cells, token)) for cells in rows) <= 12 * len(rows)
+
+
 def _layout(source: Source, rows: list[tables.Row], separator: str, candidates: list[int]) -> Layout | None:
     tag = candidates[0]
     tagged = [(line, cells) for line, cells in rows if _is_tag(_cell(cells, tag)) and len(cells) > 1]
     above = [(line, cells) for line, cells in rows if line < tagged[0][0]]
-    width, regular = Counter(len(cells) for _, cells in tagged).most_common(1)[0]
-    header = tuple(cell.strip() for cell in above[-1][1]) if above and len(above[-1][1]) == width else ()
+    width = Counter(len(cells) for _, cells in tagged).most_common(1)[0][0]
     others = [index for index in range(width) if index not in candidates] or [int(tag == 0)]
     numbers = [
         index
@@ -103,14 +117,11 @@ def _layout(source: Source, rows: list[tables.Row], separator: str, candidates: 
     ]
     token = next((index for index in others if index not in numbers), others[0])
     titles = [line for line, cells in above if not _is_damaged_row(cells, token, tag)]
-    # Prose has a stray "O" or "e-mail" at most: not one on every other line, in rows of one length.
-    if len(titles) > min(_TITLE_ROWS, len(tagged) + 1) or 2 * regular < len(tagged):
+    body = [cells for line, cells in rows if line not in titles]
+    if len(titles) > min(_TITLE_ROWS, len(tagged) + 1) or not _is_tagged_text(body, separator, width, token, tag):
         return None
-    characters = sum(len(cells) <= width and len(_cell(cells, token)) == 1 for _, cells in rows) >= 0.8 * len(rows)
-    if len(tagged) < (0.1 if characters else 0.5) * (len(rows) - len(titles)):
-        return None
-    if not characters and separator != "\t" and len(tagged) < 3 and (width > 2 or not TAG.fullmatch(tagged[0][1][tag])):
-        return None
+    has_header = above and above[-1][0] in titles and len(above[-1][1]) == width
+    header = tuple(cell.strip() for cell in above[-1][1]) if has_header else ()
     named_tag = _named(source, header, source.label_column, _TAG_NAMES)
     named_token = _named(source, header, source.text_column, _TOKEN_NAMES)
     if named_tag is not None and (source.label_column or named_tag in candidates):
@@ -137,13 +148,9 @@ def find_layout(source: Source) -> Layout | None:
         samples = {"\t": next(tables.sheets(source), [])}
     else:
         lines = [(number, line) for number, line in enumerate(source.head_lines(), 1) if len(line) < 1000]
-        if not re.search(r"(?<![^\s,;|，\"])(?:[Oo]\b|[BIMELSUbimelsu](?:[-_]|[\r\n]))", source.head):
+        if not _ANY_TAG.search(source.head) or 2 * sum(len(line) for _, line in lines) < len(source.head):
             return None
-        if 2 * sum(len(line) for _, line in lines) < len(source.head):
-            return None
-        lines = (
-            list(islice(((number, line) for number, line in lines if not line.startswith("# ")), _SAMPLE_ROWS)) or lines
-        )
+        lines = [(number, line) for number, line in lines if line.strip() and not _COMMENT.match(line)][:_SAMPLE_ROWS]
         samples = {mark: [(number, split(line, mark)) for number, line in lines] for mark in _SEPARATORS}
     scored = []
     for separator, sample in samples.items():

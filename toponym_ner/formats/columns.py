@@ -11,7 +11,7 @@ from toponym_ner.errors import InputError
 from toponym_ner.formats import tables
 from toponym_ner.formats.column_layout import SPACES, Layout, find_layout, split
 from toponym_ner.formats.source import Source
-from toponym_ner.formats.tags import TAG, document_from_tags, parse_tag
+from toponym_ner.formats.tags import TAG, UNTYPED_TAG, document_from_tags, parse_tag
 
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 _UNESCAPES = {escape: character for character, escape in _ESCAPES.items()}
@@ -50,7 +50,8 @@ def _parse(layout: Layout, line: str) -> _Token | _Line | str:
     if not (TAG.fullmatch(tag) and (regular or line[0] != "#")):
         if match := _DOCUMENT_ID.match(line):
             return match[1].strip().rstrip(layout.separator)
-        if line.lstrip('"')[:1] == "#" or tuple(map(str.strip, cells)) == layout.header:
+        is_comment = line.lstrip('"')[:1] == "#" and not (regular and UNTYPED_TAG.fullmatch(tag))
+        if is_comment or tuple(map(str.strip, cells)) == layout.header:
             return _Line.COMMENT
         if not tag:
             raise InputError(f"no tag in {line.strip()!r:.40} (expected, for example, 绍 B-LOC)")

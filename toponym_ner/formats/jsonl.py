@@ -40,8 +40,8 @@ def parse(record: Record) -> Document:
     field = record.find([source.label_column] if source.label_column else ["entities", "spans"])
     if source.label_column and source.labelled and field is None:
         raise source.error(f'no field "{source.label_column}"', line)
-    if field and field != source.label_column and isinstance(record.fields[field], str):
-        field = None  # an ordinary column of a table
+    if record.is_row and not source.label_column:
+        field = None  # an ordinary column
     found = record.items(record.fields[field], "entities", (dict, list)) if field and source.labelled else []
     entities = [
         item if isinstance(item, dict) else dict(zip(("start", "end", "label"), item, strict=False)) for item in found

@@ -22,10 +22,14 @@ def read(source: Source) -> Iterator[Document]:
     source.check_size()
     lines = []
     for line in source.lines():
-        printed, marks = _PAGE_MARK.subn("", line.rstrip("\r\n").replace("¶", ""))
+        printed, marks = _PAGE_MARK.subn("", line.rstrip(" \t\r\n").replace("¶", ""))
         if not line.startswith("#") and (printed.strip() or not marks):
             lines.append(printed + "\n")
     text = re.sub(r"&(?:KR|CB|GJ|M)[\w-]{1,20};", MISSING_GLYPH, "".join(lines))
     # A note in two columns reads down the right one, then down the left, and may go on in the next line.
     text = re.sub(r"(/[^()/\n]*+)\)(\n\u3000*+)\(", r"\1\2", text)
+    if source.labelled:
+        source.note(
+            "brackets in Kanripo files that were read as text (else pass --from brackets)", count=text.count("【")
+        )
     yield Document(_NOTE.sub(lambda note: note[0].replace("/", ""), text), id=source.name)

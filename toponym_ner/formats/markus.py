@@ -73,7 +73,7 @@ def read(source: Source) -> Iterator[Document]:
     for only_passages in (True, False):
         collector = _Collector(source, only_passages=only_passages)
         try:
-            etree.fromstring(source.text.encode(), etree.HTMLParser(encoding="utf-8", target=collector, huge_tree=True))  # type: ignore[call-arg,arg-type]
+            etree.fromstring(source.text.encode(), etree.HTMLParser(encoding="utf-8", target=collector, huge_tree=True))  # type: ignore[arg-type]
         except etree.LxmlError as error:
             raise source.error(f"not readable HTML: {error}") from None
         if collector.passages:

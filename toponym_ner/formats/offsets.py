@@ -30,6 +30,7 @@ class Mark:
 
 def checked_mark(source: Source, line: int, start: Any, end: Any, label: Any, quote: Any = None) -> Mark:
     """A mark from values of any type, as JSON holds them."""
+    start, end = (int(at) if isinstance(at, str) and at.isdecimal() and len(at) < 20 else at for at in (start, end))
     if not all(type(offset) is int or (type(offset) is float and offset.is_integer()) for offset in (start, end)):
         raise source.error(f"a name needs whole numbers for its start and end, not {start!r:.30} and {end!r:.30}", line)
     if not isinstance(label, str) or not label.strip():

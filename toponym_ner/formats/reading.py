@@ -40,14 +40,13 @@ _XML = re.compile(r"\s*<(\?xml|!DOCTYPE|!--|TEI\b|teiCorpus\b|(div|text|body|p)[
 
 
 def _parse_any(record: Record) -> Document | None:
-    for module in (label_studio, doccano):
-        if module.matches(record):
-            return module.parse(record)
-    return tokens.parse(record) if not _is_ours(record) and tokens.matches(record) else jsonl.parse(record)
-
-
-def _is_ours(record: Record) -> bool:
-    return isinstance(record.fields.get("entities"), list) and isinstance(record.fields.get("text"), str)
+    if doccano.matches(record):
+        return doccano.parse(record)
+    if isinstance(record.fields.get("entities"), list) and isinstance(record.fields.get("text"), str):
+        return jsonl.parse(record)
+    if label_studio.matches(record):
+        return label_studio.parse(record)
+    return tokens.parse(record) if tokens.matches(record) else jsonl.parse(record)
 
 
 def _read_records(parse: Callable[[Record], Document | None], source: Source) -> Iterator[Document]:
@@ -60,13 +59,12 @@ def _text_columns(source: Source) -> tuple[str, ...]:
 
 def _read_table(source: Source) -> Iterator[Document]:
     rows = tables.read_table(source, _text_columns(source), hint="; name the text's column with --text_column_name")
-    return filter(None, (_parse_any(Record(source, line, row)) for line, row in rows))
+    return filter(None, (_parse_any(Record(source, line, row, is_row=True)) for line, row in rows))
 
 
 READERS: dict[str, Callable[[Source], Iterator[Document]]] = {
     "text": plain.read,
-    "json": partial(_read_records, _parse_any),
-    "jsonl": partial(_read_records, jsonl.parse),
+    "jsonl": partial(_read_records, _parse_any),
     "tokens": partial(_read_records, tokens.parse),
     "doccano": partial(_read_records, doccano.parse),
     "doccano-codepoints": partial(_read_records, partial(doccano.parse, utf16=False)),
@@ -87,13 +85,13 @@ def _recognise(source: Source) -> str | None:
     if suffix == ".ann" or partner(source.path, ".ann"):
         return "brat"
     if is_parquet(source):
-        return "json"
+        return "jsonl"
     if tables.is_workbook(source):
         return "columns" if find_layout(source) else "table"
     if not source.head.strip() and not source.text.strip():
         return "text" if suffix in (".txt", "") else None
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(source.head):
-        return "json"
+        return "jsonl"
     if _HTML.match(source.head) or suffix in (".html", ".htm"):
         return "markus"
     if _XML.match(source.head) or suffix in (".xml", ".tei"):

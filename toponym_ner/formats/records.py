@@ -19,12 +19,13 @@ _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 @dataclass(frozen=True)
 class Record:
-    """One object or row. `tag_names` holds the names of integer tags, by field."""
+    """One object, or a table's row of strings. `tag_names` holds the names of integer tags, by field."""
 
     source: Source
     line: int
     fields: dict[str, Any]
     tag_names: Mapping[str, list[str]] | None = None
+    is_row: bool = False
 
     def find(self, names: Sequence[str]) -> str | None:
         """The first of `names` that is a field, however it is spelled."""

@@ -11,7 +11,7 @@ from typing import BinaryIO
 from toponym_ner.errors import InputError
 
 MAX_BYTES = 256 * 2**20  # of a file that is read whole, and of one line of a file that is streamed
-MAX_DEPTH = 200  # of XML and HTML elements
+MAX_DEPTH = 200  # of elements, brackets and JSON values
 STANDARD_INPUT = Path("-")
 
 _SAMPLE_BYTES = 2**20

@@ -7,6 +7,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
@@ -28,7 +29,11 @@ def _key(name: str) -> str:
 
 def find_column(header: Iterable[str], names: Iterable[str]) -> str | None:
     """The cell of `header` that is the first of `names` present, ignoring letter case, spaces, `_` and `-`."""
-    cells = list(header)
+    return _find_column(tuple(header), tuple(names))
+
+
+@lru_cache(maxsize=256)  # asked again for every record of a file
+def _find_column(cells: tuple[str, ...], names: tuple[str, ...]) -> str | None:
     by_key = {_key(cell): cell for cell in reversed(cells)}
     return next((name if name in cells else by_key[_key(name)] for name in names if _key(name) in by_key), None)
 
@@ -71,16 +76,20 @@ def sheets(source: Source) -> Iterator[list[Row]]:
         _check_workbook(source)
         with source.open() as file, CalamineWorkbook.from_filelike(file) as workbook:
             for name in workbook.sheet_names:
-                rows = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                rows = workbook.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
                 yield [(line, [_cell_text(value) for value in row]) for line, row in enumerate(rows, 1)]
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError) as error:
         raise source.error(f"not a readable xlsx workbook ({error})") from None
 
 
 def _csv_rows(source: Source, lines: Iterable[str], delimiter: str, quoted: bool, strict: bool) -> Iterator[Row]:
-    csv.field_size_limit(MAX_BYTES)
+    csv.field_size_limit(2**28)
     reader = csv.reader(
-        lines, delimiter=delimiter, strict=strict, quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE
+        lines,
+        delimiter=delimiter,
+        strict=strict,
+        skipinitialspace=True,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
     )
     line = 1
     try:
@@ -109,9 +118,11 @@ def _dialect(source: Source, names: Collection[str]) -> tuple[tuple[int, int, in
 
 
 def has_header(source: Source, names: Collection[str]) -> bool:
-    """Whether a text file starts with a row of several cells, one of which is among `names`."""
-    (known, width, line), _ = _dialect(source, names)
-    return known > 0 and width > 1 and -line <= 5
+    """Whether a text file starts with rows of equal width, the first of which has one of `names`."""
+    (known, width, line), delimiter = _dialect(source, names)
+    rows = islice(_csv_rows(source, source.head_lines(), delimiter, True, False), _HEADER_ROWS)
+    widths = [len(cells) for start, cells in rows if start >= -line and any(cells)]
+    return known > 0 and width > 1 and -line <= 5 and widths.count(widths[0]) >= max(2, 0.8 * len(widths))
 
 
 def _text_rows(source: Source, names: Collection[str]) -> Iterator[Row]:
@@ -132,7 +143,10 @@ def _records(source: Source, header: list[str], rows: Iterable[Row]) -> Iterator
         if any(map(str.strip, cells[len(header) :])):
             raise source.error(f"{len(cells)} cells under a header of {len(header)}; quote cells with separators", line)
         cells = cells + [""] * (len(header) - len(cells))
-        yield line, {name: cells[index] for name, index in columns.items() if cells[index] or header[index].strip()}
+        yield (
+            line,
+            {name: cells[index].strip(" ") for name, index in columns.items() if cells[index] or header[index].strip()},
+        )
 
 
 def read_table(

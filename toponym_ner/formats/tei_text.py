@@ -9,65 +9,20 @@ from lxml import etree
 from toponym_ner.formats.source import MAX_DEPTH
 
 MISSING_GLYPH = "〓"
-BLOCKS = frozenset(
-    [
-        "ab",
-        "back",
-        "body",
-        "byline",
-        "cell",
-        "closer",
-        "dateline",
-        "div",
-        "docAuthor",
-        "docTitle",
-        "epigraph",
-        "front",
-        "head",
-        "item",
-        "l",
-        "lg",
-        "list",
-        "opener",
-        "p",
-        "row",
-        "salute",
-        "signed",
-        "sp",
-        "speaker",
-        "table",
-        "text",
-        "titlePart",
-        "trailer",
-    ]
-)
+BLOCKS = {
+    *("ab", "back", "body", "byline", "cell", "closer", "dateline", "div", "docAuthor", "docTitle", "epigraph"),
+    *("front", "head", "item", "l", "lg", "list", "opener", "p", "row", "salute", "signed", "sp", "speaker"),
+    *("table", "text", "titlePart", "trailer"),
+}
 
-_NOT_TEXT = frozenset(
-    [
-        "del",
-        "desc",
-        "facsimile",
-        "figDesc",
-        "fw",
-        "index",
-        "interpGrp",
-        "listOrg",
-        "listPerson",
-        "listPlace",
-        "mulu",
-        "note",
-        "rdg",
-        "rdgGrp",
-        "standOff",
-        "surplus",
-        "teiHeader",
-        "witDetail",
-    ]
-)
-_PLACES = frozenset(("placeName", "geogName", "settlement", "district", "region", "country"))
-_OTHER_NAMES = frozenset(("persName", "orgName"))
+_NOT_TEXT = {
+    *("del", "desc", "facsimile", "figDesc", "fw", "index", "interpGrp", "listOrg", "listPerson", "listPlace"),
+    *("mulu", "note", "rdg", "rdgGrp", "standOff", "surplus", "teiHeader", "witDetail"),
+}
+_PLACES = {"placeName", "geogName", "settlement", "district", "region", "country"}
+_OTHER_NAMES = {"persName", "orgName"}
 _PREFERRED = ("corr", "reg", "expan", "lem")
-_WORD = re.compile(r"[^ \t\r\n]+")
+_WORDS = re.compile(r"[^ \t\r\n]++(?: [^ \t\r\n]++)*+")
 _CODE_POINT = re.compile(r"U\+(00[01][0-9A-F]|FFF[EF])")
 
 Element = Any
@@ -147,7 +102,7 @@ class Extraction:
             self._add(string, slot, 0)
             return
         position = 0
-        for word in _WORD.finditer(string):
+        for word in _WORDS.finditer(string):
             if word.start() > position:
                 self._gap = self._gap or " "
             self._add(word[0], slot, word.start())
@@ -172,7 +127,8 @@ class Extraction:
         if name in ("choice", "app"):
             options = [child for child in element if local_name(child)]
             for chosen in ([child for child in options if local_name(child) in _PREFERRED] or options)[:1]:
-                self._walk_reading(chosen, preserve, depth + 1)
+                # An apparatus without a lemma has only variant readings, which are otherwise not text.
+                (self._walk_content if local_name(chosen) == "rdg" else self.walk)(chosen, preserve, depth + 1)
         elif name == "g" and not element.text and not len(element):
             code = _CODE_POINT.fullmatch(element.get("n", ""))
             self._add(chr(int(code[1], 16)) if code else MISSING_GLYPH, Slot(element, False), 0)
@@ -186,13 +142,6 @@ class Extraction:
                 self.places.append(element)
             elif name in _OTHER_NAMES:
                 self.other_names.append(element)
-
-    def _walk_reading(self, element: Element, preserve: bool, depth: int) -> None:
-        """Add the chosen alternative, even if it is a variant reading, as in an apparatus without a lemma."""
-        if local_name(element) != "rdg":
-            self.walk(element, preserve, depth)
-            return
-        self._walk_content(element, preserve, depth)
 
     def _walk_content(self, element: Element, preserve: bool, depth: int) -> None:
         if text := element.text:

@@ -10,7 +10,7 @@ from toponym_ner.formats.tags import TAG, document_from_tags
 TOKEN_COLUMNS = ("tokens", "words", "chars")
 
 _TAG_COLUMNS = ("ner_tags", "tags", "labels", "ner", "label", "tag")
-_QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*+)'|"((?:[^"\\]|\\.)*+)\"""")
+_QUOTED = re.compile(r"""'((?:[^'\\]|\\.)*+)'?|"((?:[^"\\]|\\.)*+)"?""")
 
 
 def _split(value: Any) -> Any:

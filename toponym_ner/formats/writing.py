@@ -123,9 +123,12 @@ def _write_files(files: Iterable[tuple[str, str]], folder: Path, inputs: Collect
         raise InputError("this is a file, but several documents in this format need a folder", folder)
     folder = folder.resolve()
     with staging_folder(folder if folder.is_dir() else folder.parent) as staging:
-        names, complete = [], staging / "complete"
+        names: list[str] = []
+        complete = staging / "complete"
         complete.mkdir()
         for name, content in files:
+            if not names:  # spares a long run that could only be refused at its end
+                refuse_replacing([folder / name], inputs)
             (complete / name).parent.mkdir(parents=True, exist_ok=True)
             # A reader drops the first byte order mark, so a text that starts with one needs two.
             (complete / name).write_bytes(content.encode("utf-8-sig" if content.startswith("\ufeff") else "utf-8"))
