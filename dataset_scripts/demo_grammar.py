@@ -34,10 +34,12 @@ _NAMES = {
     "place": """<native> <native> <native> <native> <native> <foreign> <foreign> <port> <port><harbour>""",
     "native": """<thing><ending> <thing><ending> <sign><ending> <quality><sign><ending> <quality><sign><ending>
         <sign><sign><ending> <quality><ending> <quality><thing><ending> <digit><sign><ending> <thing>
-        <thing><ending><harbour> <port><ending> <thing><quality><ending>""",
+        <thing><ending><harbour> <port><ending> <thing><quality><ending> <sign><sign> <thing><digit><ending>""",
     "foreign": """<sound><sound><ending> <sound><sound><ending> <sound><sound><sound><ending> <sound><sound><sound>
         <sound><sound><sound><ending> <sound><sound><sound><sound><ending> <sound><sound><sound><sound>
-        <sound><sound><sound><sound><sound>山 <sound><sound><harbour> <sound><sound>國""",
+        <sound><sound><sound><sound><sound>山 <sound><sound><harbour> <sound><sound>國
+        <sound><sound><sound><sound><sound> <sound><sound><sound><quality><ending> <sound><sound><digit>島
+        <sound><sound><sound><ending><ending>""",
     "ending": "山 山 山 山 山 山 山 山 山 嶼 嶼 嶼 嶼 嶼 門 門 港 港 洋 礁 島 洲 澳 頭 灣 角 嘴 沙 江 頭山",
     "harbour": "港 港 港 港口 港口 門 澳 外港 洋",
     "quality": "大 小 大 小 東 西 南 北 上 外 內 中 長 尖 圓 高 平 雙 獨 半 白 烏 青 紅 黃 金 銀 新 橫 浮 沉 孤 五 三",
@@ -84,7 +86,7 @@ _RUTTER = {
         <brief>，<brief>，<brief>。 <aside>，<aside>。 <aside>，<run>。 <title>""",
     "start": """[place] [place] [place] [place] [place]<leave> [place]<leave> [place]<pass> [place]<pass>
         <since>[place] <since>[place]<leave> [place]<sounding> <since>此 <leave>""",
-    "since": "自 從 又從 離 在 若從 沿 過 若在 由",
+    "since": "自 從 又從 離 在 若從 沿 過 若在 由 若 如",
     "leave": "開船 開船 開洋 放洋 開駕 外開船 起程 出港 發舟 候風",
     "pass": "<side>邊過 <side>邊過船 <side>邊過船 外過 內過船 <side>面過 下過 門中過船 對開 傍<side>行",
     "run": """<heading>，<time><arrive> <heading>，<time><arrive> <heading>，<time><arrive> <heading>，<arrive>
@@ -100,9 +102,10 @@ _RUTTER = {
     "li": "<number>里 <digit>十里 <digit>百里 一百<digit>十里",
     "arrive": """<sight>[place] <sight>[place] <sight>[place] <sight>[place] <sight>[place] <sight>[place]
         <sight>[place]<there> <sight>[place]<there> <sight>[place]<and>[place] <sight>[place]，<sight>[place]
-        <sight>[port][native] <sight>[place]、[place]""",
+        <sight>[port][native] <sight>[place]、[place] <sight>[place]<and>[place] <sight><unnamed>""",
     "sight": "取 取 取 取 取 取 至 至 至 見 見 平 平 收 到 過 經 入 進 出 直至 望見 便是 即是 收入 過洋取",
-    "and": "及 及 並 與 、",
+    "and": "及 及 並 並 與 、",
+    "unnamed": "本港 本山 某處 某嶼 此港 該國 港口 一小嶼 大洋 巡檢司 衛所 水寨 前山",
     "there": "外過 外 內 中 下 <stay> 為妙 而行 前去 是也 <pass> <pass> 在<side>",
     "stay": "泊船 拋錨 寄椗 灣泊 避風 取水",
     "sequel": """[again]<feature> [again]<feature> [again]<feature> [again]，<run> [again]<pass>，<run> <feature>
@@ -110,7 +113,9 @@ _RUTTER = {
     "pilotage": """[place]<feature> [place]<feature> [place]<feature>，<aside> [place]<pass>，<hazard>
         [place]<side>有<rock>，<called>[place] [place]，<called>[place] [place]、[place]<both>
         [place]與[place]相對 [place]<sounding>，[place]<sounding> [port][native]<stay> <aside>，<sight>[place]
-        <variant>[place]<feature> <variant><li>至[place] [place]去[place]<li> [place]至[place]，<heading>""",
+        <variant>[place]<feature> <variant><li>至[place] [place]去[place]<li> [place]至[place]，<heading>
+        <since>[place]至[place]，<heading> 有<rock>，<called>[place] [place](<variant>[place])<feature>
+        <sight>[place]，[place]在<side> [place]<side>有<rock>，名[place]，<caution>""",
     "feature": """<sounding> <sounding> <sounding> <side>邊<hazard> <side>邊<hazard> <current> <look> 下<sounding>
         可<stay> 內好<stay> 在<side>邊 <pass>""",
     "sounding": "打水<few>托 水深<few>托 水深<few>托，<bottom> 打水<few>托，<bottom> 水<few>丈 打水<few>丈，<bottom>",
@@ -128,7 +133,9 @@ _RUTTER = {
         若不見山，<heading> 船到此處<caution> 此山<look> 離山<li> 有番人看守 官兵在此盤驗 以針為準
         凡行船先看風汛急慢 每更約<digit>十里 燃香計時以定更數 投柴片於船頭，人行至船尾 以繩結鉛錘探水深淺
         晝則看山，夜則觀星 舟人祭神放彩船 夥長掌針不可有誤 與舊本不同 其說未知孰是 詳見針簿及海圖
-        便知船近某處 此乃往來正路 候潮進港 可以直抵國中 順風數日可到 循岸而行 見<side>邊大山 洋中無山可望""",
+        便知船近某處 此乃往來正路 候潮進港 可以直抵國中 順風數日可到 循岸而行
+        <sight><unnamed> 沿<unnamed>而進 見於航海舊簿 出自水程圖說 見<side>邊大山
+        洋中無山可望""",
     "title": "[port]往[port]針路 [port]回[port] [port]往[place] [place]回[port]針 [port]至[place]水程 回針 往回針路",
 }
 

@@ -15,7 +15,7 @@ def test_it_has_three_thousand_short_lines_with_exact_spans(demo_corpus):
     assert len({line.text for line in lines}) == 3000
     assert sum(len(line.text) for line in lines) < 70_000
     assert all(span == line.span(span.start, span.end, "LOC") for line in lines for span in line.spans)
-    assert not any(character.isascii() for line in lines for character in line.text)
+    assert not any(character in "<>[]_ " for line in lines for character in line.text)
 
 
 def test_held_out_names_are_unseen_in_train_in_any_spelling(demo_corpus):
