@@ -152,6 +152,10 @@ class CRF(nn.Module):
             self.transitions = nn.Parameter(torch.zeros(self.num_tags, self.num_tags))
             self.end_transitions = nn.Parameter(torch.zeros(self.num_tags))
 
+    @classmethod
+    def from_config(cls, config: ToponymConfig) -> "CRF":
+        return cls(len(config.entity_types), scheme=config.tag_scheme, learned=config.head.endswith("crf"))
+
     def tags(self, labels: Tensor, mask: Tensor) -> Tensor:
         """The inner tags of BIO `labels` [batch, length]. An I- that continues nothing opens a name."""
         order, inverse = _packing(mask)
@@ -284,6 +288,17 @@ class CRF(nn.Module):
         return Lattice(emissions, forward, backward, (start + backward[:, 0]).logsumexp(1))
 
 
+class Dropout(nn.Dropout):
+    """Dropout that gets four decisions from each random number. On a CPU, torch's own costs as much as an LSTM."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        if not (self.training and values.is_cpu and 0 < self.p < 1):
+            return super().forward(values)
+        draws = torch.empty(values.numel() // 4 + 1, dtype=torch.long).random_(-(2**63), None).view(torch.int16)
+        kept = draws[: values.numel()].view(values.shape) >= int(self.p * 2**16) - 2**15
+        return values * kept.view(torch.uint8).to(values.dtype) / (1 - self.p)
+
+
 class ToponymHead(nn.Module):
     """From the encoder's layers to emissions. Padding never reaches the convolution, attention or an LSTM."""
 
@@ -292,7 +307,7 @@ class ToponymHead(nn.Module):
         parts = config.head.split("-")
         layers = len(config.encoder_layers or [-1])
         self.layer_weights = nn.Parameter(torch.zeros(layers)) if layers > 1 else None
-        self.dropout = nn.Dropout(config.dropout)
+        self.dropout = Dropout(config.dropout)
         self.conv = self.attention = None
         if "conv" in parts:
             self.conv = nn.Conv1d(width, config.conv_channels, config.conv_kernel_size)
@@ -372,7 +387,7 @@ class ToponymTagger(PreTrainedModel):
     def __init__(self, config: ToponymConfig, encoder: PreTrainedModel | None = None) -> None:
         super().__init__(config)
         if config.encoder_config is None:
-            if not config.vocab_size:
+            if not config.vocab_size or hasattr(config, "num_hidden_layers"):
                 raise ValueError("this is not a trained tagger; start one from an encoder with from_encoder()")
             self.encoder, width = nn.Embedding(config.vocab_size, config.embedding_size), config.embedding_size
         else:
@@ -380,7 +395,10 @@ class ToponymTagger(PreTrainedModel):
             width = config.encoder_config.hidden_size
             if hasattr(self.encoder, "pooler"):
                 self.encoder.pooler = None  # unused weights would stall DDP
-        self.crf = CRF(len(config.entity_types), scheme=config.tag_scheme, learned=config.head.endswith("crf"))
+            for name, module in list(self.encoder.named_modules()):
+                if type(module) is nn.Dropout:
+                    self.encoder.set_submodule(name, Dropout(module.p).train(module.training))
+        self.crf = CRF.from_config(config)
         self.head = ToponymHead(config, width=width, num_tags=self.crf.num_tags)
         self.post_init()
 

@@ -64,7 +64,9 @@ def tiny_encoder(tmp_path_factory, tiny_vocabulary):
     folder = tmp_path_factory.mktemp("encoder")
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "num_hidden_layers": 4, "num_attention_heads": 2, "intermediate_size": 32}
-    BertModel(BertConfig(vocab_size=len(tiny_vocabulary), **sizes)).save_pretrained(folder)
+    encoder = BertModel(BertConfig(vocab_size=len(tiny_vocabulary), **sizes))
+    torch.nn.init.normal_(encoder.get_input_embeddings().weight)  # characters stand out from positions
+    encoder.save_pretrained(folder)
     BertTokenizer(vocab={token: index for index, token in enumerate(tiny_vocabulary)}).save_pretrained(folder)
     return folder
 
@@ -94,7 +96,7 @@ def tiny_model(tmp_path_factory, train_flags):
     from toponym_ner.cli import main
 
     folder = tmp_path_factory.mktemp("model") / "tiny"
-    assert main(["train", *train_flags, "--num_train_epochs", "30", "--output_dir", str(folder)]) == 0
+    assert main(["train", *train_flags, "--num_train_epochs", "12", "--output_dir", str(folder)]) == 0
     return folder
 
 
@@ -103,7 +105,7 @@ def launch():
     """Runs `accelerate launch` with two CPU ranks on this machine."""
 
     def run(*words):
-        ranks = "--multi_gpu --num_processes 2 --main_process_ip 127.0.0.1 --main_process_port".split()
+        ranks = ["--multi_gpu", "--num_processes", "2", "--main_process_ip", "127.0.0.1", "--main_process_port"]
         with socket.create_server(("127.0.0.1", 0)) as probe:
             port = str(probe.getsockname()[1])
         command = [sys.executable, "-m", "accelerate.commands.launch", *ranks, port, *map(str, words)]

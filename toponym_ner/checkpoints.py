@@ -86,6 +86,11 @@ def load_tagger(name: str | PathLike[str], **hub: Any) -> ToponymTagger:
     return model
 
 
+def public_name(model: str | PathLike[str]) -> str:
+    """A model's name on the Hub, or its folder's name without the path to it."""
+    return Path(model).resolve().name if Path(model).exists() else str(model)
+
+
 def holds_model(folder: Path) -> bool:
     """Whether `folder` holds a finished model. `config.json` is always the last file to arrive."""
     return (folder / "config.json").exists()

@@ -23,7 +23,7 @@ _SPLITS = {"test": "test", "eval": "validation"}
 _MEASURES = {"precision": "Precision", "recall": "Recall", "f1": "F1"}
 _PRIVATE_SETTING = re.compile(r"(^|_)(token|dir|file|path|checkpoint)$")
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_])")
-_SNIPPET_MODEL = re.compile(r'(?<=pipeline\("toponym-recognition", model=)"(?:[^"\\]|\\.)*"')
+_SNIPPET_MODEL = re.compile(r'(?:(?<="toponym-recognition", model=)|(?<=toponym_ner\.load\())"(?:[^"\\]|\\.)*"')
 
 Scores = dict[str, dict[str, float]]  # by label ("" for all labels), then by measure
 
@@ -74,15 +74,11 @@ def render_card(facts: CardFacts) -> str:
         eval_results=_eval_results(facts, corpus_name, tables) or None,
     )
     settings = {key: value for key, value in facts.settings.items() if not _PRIVATE_SETTING.search(key)}
-    environment = Environment(
-        finalize=_as_text, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
-    )
-    template = environment.from_string((files("model_cards") / "template.md").read_text(encoding="utf-8"))
-    return template.render(
+    return _render(
+        "template.md",
         facts=facts,
         metadata=metadata.to_yaml(),
         name=name,
-        quoted_name=json.dumps(name, ensure_ascii=False),
         corpus_name=corpus_name,
         teacher=facts.teacher and _without_folders(facts.teacher),
         example="They sailed from Liverpool to Dublin." if facts.language == "en" else "自杭州归至绍兴。",
@@ -90,6 +86,19 @@ def render_card(facts: CardFacts) -> str:
         settings={"recipe": facts.recipe, **settings},
         license=license,
     )
+
+
+def render_exported_card(*, name: str, original: str, results: Mapping[str, float]) -> str:
+    """The text of an exported model's README.md."""
+    return _render("exported.md", name=_without_folders(name), original=_without_folders(original), results=results)
+
+
+def _render(template: str, *, name: str, **values: object) -> str:
+    environment = Environment(
+        finalize=as_markdown, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True
+    )
+    source = (files("model_cards") / template).read_text(encoding="utf-8")
+    return environment.from_string(source).render(name=name, quoted_name=json.dumps(name, ensure_ascii=False), **values)
 
 
 def with_repo_id(card: str, repo_id: str) -> str:
@@ -103,8 +112,8 @@ def _without_folders(name: str) -> str:
     return " ".join((path.name if path.root or name.startswith(("~", ".")) else name).split()) or "unnamed"
 
 
-def _as_text(value: object) -> str:
-    """A template's value as Markdown that shows exactly that value, unless it is marked safe."""
+def as_markdown(value: object) -> str:
+    """Markdown that shows exactly `value`, unless a template has marked it safe."""
     if isinstance(value, Markup):
         return str(value)
     return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", re.sub(r"\s+", " ", str(value)))

@@ -30,7 +30,7 @@ _LINE = re.compile(f"[^\\s{_INVISIBLE}](?:[^{_BREAKS}]*[^\\s{_INVISIBLE}])?")
 _VISIBLE = re.compile(f"[^{_INVISIBLE}]+")
 _BREAK = re.compile(f"\r\n|[{_BREAKS}]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_BLOCK, _BLOCK_OVERLAP = 20_000, 200
+_BLOCK = 20_000
 _POOL = 65_536
 
 Entity = dict[str, Any]
@@ -161,13 +161,17 @@ class Windowing:
         """The windows of `text`, in order. No passage ends inside one of `names`."""
         for passage, offsets in unwrap(_SURROGATE.sub("\ufffd", text), names):
             # The tokenizer takes hundreds of bytes a character, so it gets a long passage in blocks.
-            for block in _overlapping(len(passage), _BLOCK, _BLOCK_OVERLAP):
+            position = 0
+            while position < len(passage):
+                block = slice(position, position + _BLOCK)
                 encoding = self.backend.encode(passage[block], add_special_tokens=False)
                 ids, tokens, origin = encoding.ids, encoding.offsets, [*offsets[block], offsets[block][-1]]
                 starts = [origin[start] for start, _ in tokens]
                 ends = [origin[end - 1] + 1 if end > start else origin[start] for start, end in tokens]
                 for part in _overlapping(len(ids), self.size, self.overlap):
                     yield Window([self.opening, *ids[part], self.closing], starts[part], ends[part])
+                overlaps = block.stop < len(passage) and len(tokens) > self.size
+                position += tokens[-1 - self.overlap][0] if overlaps else _BLOCK
 
     def spelling(self, window: Window, text: str) -> tuple[int | str, ...]:
         """The window's tokens in a form that compares equal across scripts, yet keeps unknown characters apart."""

@@ -42,7 +42,9 @@ def run(command: Callable[[], int]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except (InputError, OSError) as error:
-        print(f"error: {error}", file=sys.stderr)
+        from tqdm import tqdm
+
+        tqdm.write(f"error: {error}", file=sys.stderr)  # on a line of its own, even under an open progress bar
         return 1
     except KeyboardInterrupt:
         return 130

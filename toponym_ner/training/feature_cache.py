@@ -28,6 +28,7 @@ from toponym_ner.pipeline import Windowing, batch_tokens, batches
 logger = logging.getLogger(__name__)
 
 MAX_LAYERS = 4
+_LAYOUT = 1
 _SHARD_TOKENS = 16_384
 
 
@@ -40,6 +41,7 @@ class FeatureCache:
     """Stands in for `ToponymTagger.encode` on the rows that it holds."""
 
     rows: dict[bytes, tuple[Path, int]]
+    dtype: torch.dtype
     shards: dict[Path, np.ndarray] = field(default_factory=dict)
 
     def __call__(self, input_ids: Tensor, attention_mask: Tensor) -> list[Tensor]:
@@ -50,19 +52,25 @@ class FeatureCache:
                 self.shards[path] = np.asarray(np.load(path, mmap_mode="r"))
             found.append(self.shards[path][:, start : start + length])
         layers, _, width = found[0].shape
-        features = np.empty((layers, *input_ids.shape, width), np.float16)
+        features = np.empty((layers, *input_ids.shape, width), np.int16)
         for row, values in enumerate(found):
             features[:, row, : values.shape[1]] = values
             features[:, row, values.shape[1] :] = 0
-        return list(torch.from_numpy(features).to(input_ids.device))
+        return list(torch.from_numpy(features).view(self.dtype).to(input_ids.device))
 
     def __getstate__(self) -> dict[str, object]:
-        return {"rows": self.rows, "shards": {}}  # a loader's worker maps the files itself
+        return vars(self) | {"shards": {}}  # a loader's worker maps the files itself
+
+
+def _half(model: ToponymTagger) -> torch.dtype:
+    return torch.bfloat16 if model.encoder.dtype == torch.bfloat16 else torch.float16
 
 
 def _fingerprint(model: ToponymTagger) -> bytes:
     settings = [model.config.encoder_config.to_dict(), model.config.encoder_layers, model.device.type]
-    digest = xxhash.xxh3_128(json.dumps([*settings, transformers.__version__], sort_keys=True, default=str).encode())
+    digest = xxhash.xxh3_128(
+        json.dumps([*settings, transformers.__version__, _LAYOUT], sort_keys=True, default=str).encode()
+    )
     for name, weight in model.encoder.state_dict().items():
         digest.update(f"{name} {weight.dtype}".encode())
         digest.update(weight.cpu().contiguous().flatten().view(torch.uint8).numpy())
@@ -77,12 +85,13 @@ def _shards(rows: Iterable[Sequence[int]]) -> Iterator[list[tuple[int, ...]]]:
 
 @torch.inference_mode()
 def _encode(model: ToponymTagger, windowing: Windowing, rows: Sequence[Sequence[int]], bar: tqdm) -> np.ndarray:
-    """Features [layers, tokens, width] of `rows`, which are sorted longest first."""
-    parts = []
+    """Features [layers, tokens, width] of `rows`, which are sorted longest first, as bits: NumPy has no bf16."""
+    parts, dtype = [], _half(model)
+    limit = torch.finfo(dtype).max
     for batch in batches([len(row) for row in rows], batch_tokens(model.config, model.device)):
         ids, mask = (tensor.to(model.device) for tensor in windowing.pad([rows[index] for index in batch]))
-        limit = torch.finfo(torch.float16).max
-        parts.append(torch.stack(model.encode(ids, mask))[:, mask.bool()].half().clamp(-limit, limit).cpu())
+        features = torch.stack(model.encode(ids, mask))[:, mask.bool()]
+        parts.append(features.clamp(-limit, limit).to(dtype).view(torch.int16).cpu())
         bar.update(parts[-1].shape[1])
     return torch.cat(parts, 1).numpy()
 
@@ -112,7 +121,10 @@ def build_cache(
     }
 
     def is_whole(path: Path) -> bool:
-        return path.exists() and path.stat().st_size > sum(map(len, shards[path])) * layers * width * 2
+        try:
+            return bool(np.load(path, mmap_mode="r").size)
+        except (FileNotFoundError, EOFError, ValueError):
+            return False
 
     folder.mkdir(parents=True, exist_ok=True)
     missing = [path for path in shards if not is_whole(path)]
@@ -135,4 +147,4 @@ def build_cache(
         for row in shard:
             rows[_key(row)] = (path, start)
             start += len(row)
-    return FeatureCache(rows)
+    return FeatureCache(rows, _half(model))

@@ -23,10 +23,15 @@ _WINDOWS = ("max_seq_length", "window_overlap")
 _TRAINING = ("freeze_encoder", "dropout", "cross_entropy_weight", "crf_weight")
 
 
+def head_settings(arguments: Arguments, labels: Sequence[str]) -> dict[str, Any]:
+    """The part of a tagger's config that comes straight from the flags."""
+    flags = asdict(arguments.model)
+    return {key: flags[key] for key in (*_SHAPE, *_WINDOWS, *_TRAINING)} | {"entity_types": list(labels)}
+
+
 def starting_model(arguments: Arguments, labels: Sequence[str], texts: Iterable[str]) -> tuple[ToponymTagger, Any]:
     """A tagger for `labels` and its tokenizer. `texts` give the vocabulary where there is no encoder."""
-    flags, name = asdict(arguments.model), arguments.model.model_name_or_path
-    settings = {key: flags[key] for key in (*_SHAPE, *_WINDOWS, *_TRAINING)} | {"entity_types": list(labels)}
+    name, settings = arguments.model.model_name_or_path, head_settings(arguments, labels)
     if name.lower() == "none":
         tokenizer = corpus_tokenizer(texts)
         settings |= {"freeze_encoder": False, "vocab_size": len(tokenizer)}

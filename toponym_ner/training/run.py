@@ -4,6 +4,7 @@ import inspect
 import json
 import logging
 import math
+import re
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
@@ -36,7 +37,9 @@ logger = logging.getLogger(__name__)
 Splits = Mapping[str, Sequence[Document]]
 
 # Flags that may change between a run and its resumption.
-_INCIDENTAL = ("token", "cache", "dir", "file", "log", "hub", "tqdm", "resume", "save_", "do_", "report", "run_name")
+_INCIDENTAL = re.compile(
+    r"(hub_.*|.*_dir|.*_file|log.*|save_.*|do_.*|token|push_to_hub|disable_tqdm|resume_.*|report_to|run_name|local_rank)"
+)
 
 
 def corpus_of(arguments: Arguments) -> Corpus:
@@ -67,7 +70,7 @@ def train(arguments: Arguments, corpus: Corpus, *, teacher: str | None = None) -
     checkpoint = resuming.requested_checkpoint(settings.resume_from_checkpoint, folder)
     if settings.should_save:
         afresh = arguments.run.overwrite_output_dir or str(settings.resume_from_checkpoint).lower() == "false"
-        resuming.prepare(folder, _identity(arguments, splits), afresh=afresh, requested=checkpoint is not None)
+        resuming.prepare(folder, identity(arguments, splits), afresh=afresh, requested=checkpoint is not None)
     settings.distributed_state.wait_for_everyone()
     if checkpoint := checkpoint or resuming.last_checkpoint(folder):
         logger.info("Resuming from %s", checkpoint)
@@ -113,7 +116,7 @@ def train(arguments: Arguments, corpus: Corpus, *, teacher: str | None = None) -
     del results["total_flos"]
     scores, predicted = _score(model, tokenizer, splits, bf16=settings.bf16, encode=cache)
     results |= scores | {"train_samples": len(splits["train"]), "parameters": model.num_parameters()}
-    results |= {"runtime": time.monotonic() - start}
+    results |= {"runtime": time.monotonic() - start, "seconds_per_epoch": trainer.seconds_per_epoch}
     settings.distributed_state.wait_for_everyone()
     if settings.should_save:
         with new_model_folder(folder) as staged:
@@ -177,13 +180,14 @@ def _schedule(arguments: Arguments, splits: Splits) -> dict[str, str]:
     return {"save_strategy": "best"} if unsaved else {}
 
 
-def _identity(arguments: Arguments, splits: Splits) -> dict[str, Any]:
+def identity(arguments: Arguments, splits: Splits) -> dict[str, Any]:
     """All that makes one run differ from another."""
     flags = asdict(arguments.model) | asdict(arguments.data) | asdict(arguments.run) | dict(arguments.values)
     digest = xxhash.xxh3_128()
-    for document in (*splits["train"], *splits.get("validation", ())):
-        digest.update(ascii((document.text, document.spans)).encode())
-    kept = {name: value for name, value in flags.items() if not any(part in name for part in _INCIDENTAL)}
+    for name, documents in splits.items():
+        for document in documents:
+            digest.update(ascii((name, document.text, document.spans)).encode())
+    kept = {name: value for name, value in flags.items() if not _INCIDENTAL.fullmatch(name)}
     return {"its data": digest.hexdigest(), **kept}
 
 

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import torch
@@ -69,6 +70,7 @@ class ToponymTrainer(Trainer):
     def __init__(self, *, run: RunArguments, sampler: EpochSampler, tokenizer: Any, keep_best: bool, **kwargs: Any):
         super().__init__(train_dataset=sampler.examples, callbacks=[_SaveAfterEvaluation()], **kwargs)
         self.run, self.sampler, self.tagger_tokenizer = run, sampler, tokenizer
+        self.epoch_times: list[float] = []
         # Set here, the Trainer does not insist that it saves as often as it evaluates; a best model is saved anyway.
         self.args.load_best_model_at_end = keep_best
         self.remove_callback(PrinterCallback)
@@ -154,7 +156,14 @@ class ToponymTrainer(Trainer):
         if self._out_of_patience() or self.state.global_step >= self.state.max_steps:  # killed just before the end
             self.control.should_training_stop = True
         else:
+            start, before = time.monotonic(), self.state.epoch or 0
             super()._run_epoch(*args, **kwargs)
+            self.epoch_times.append((time.monotonic() - start) / (self.state.epoch - before))
+
+    @property
+    def seconds_per_epoch(self) -> float:
+        """The median, with the epoch's evaluation and checkpoint."""
+        return median(self.epoch_times or [0.0])
 
     def _save_checkpoint(self, model: Any, trial: Any) -> None:
         self.check_weights()

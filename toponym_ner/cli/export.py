@@ -1,0 +1,60 @@
+"""`toponym export`: an int8 ONNX copy of a model, for faster tagging."""
+
+import argparse
+import json
+import logging
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from toponym_ner.documents import Document
+from toponym_ner.errors import InputError, import_extra
+from toponym_ner.formats import read
+from toponym_ner.review import passages
+
+logger = logging.getLogger(__name__)
+
+SAMPLE_CHARACTERS = 15_000
+
+
+def _sample(documents: Iterable[Document]) -> list[Document]:
+    sample, characters = [], 0
+    for passage in (passage for document in documents for passage in passages(document)):
+        sample.append(passage)
+        if (characters := characters + len(passage.text)) >= SAMPLE_CHARACTERS:
+            break
+    return sample
+
+
+def main(argv: Sequence[str]) -> int:
+    """Prints the agreement with the original as one line of JSON."""
+    parser = argparse.ArgumentParser(prog="toponym export", description="Write an int8 ONNX copy that `tag` accepts.")
+    parser.add_argument("model", metavar="MODEL", help="a trained model: a folder, or a name on the Hub")
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR")
+    parser.add_argument(
+        "--sample",
+        nargs="+",
+        metavar="INPUT",
+        help="text to check the agreement on (default: the model's test passages, or the synthetic demo corpus)",
+    )
+    parser.add_argument("--overwrite_output_dir", action="store_true", help="replace a model in DIR")
+    args = parser.parse_args(argv)
+    import_extra("onnxruntime", "onnx")
+
+    from dataset_scripts import load_corpus
+    from toponym_ner.checkpoints import refuse_to_overwrite
+    from toponym_ner.export import export
+
+    if args.output.resolve() == Path(args.model).resolve():
+        raise InputError("the copy needs a folder of its own", args.output)
+    if not args.overwrite_output_dir:
+        refuse_to_overwrite(args.output, "--overwrite_output_dir")
+    tested = Path(args.model, "predictions.jsonl")
+    source = args.sample or (tested if tested.exists() else None)
+    sample = _sample(read(source, labelled=False) if source else load_corpus("genglubu_demo").splits["test"])
+    results = export(args.model, args.output, sample)
+    f1, names = results["agreement_f1"], results["agreement_names"]
+    logger.info("Saved in %s. Agreement with the original: F1 %.1f on %d names", args.output, 100 * f1, names)
+    if f1 < 0.97 or names < 20:
+        logger.warning("Check it on labelled text with `toponym evaluate` before you rely on it")
+    print(json.dumps(results))
+    return 0
