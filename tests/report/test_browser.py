@@ -66,6 +66,9 @@ def test_pins_lead_to_passages_and_outlast_failing_tiles(open_report, tagged):
     assert page.aborted == []
     page.locator(".pin").first.click()
     assert texts(page, "#passage-list b") == ["绍兴", "山隂"]
+    height = page.locator("#map").bounding_box()["height"]
+    page.click("#enlarge")
+    assert page.locator("#map").bounding_box()["height"] > height
     with page.expect_event("requestfailed"):
         page.click(".leaflet-control-zoom-in")
     assert all("/World_Shaded_Relief/" in url for url in page.aborted)

@@ -5,7 +5,6 @@
   const CELL = { width: 132, height: 88 };
   const MARGIN = 16;
   const UNNAMED = "A point that the text does not name";
-  const CROWDED = 1.5; // legs a name, above which captions show only under the pointer
   const { legs, stops, unread, stop_count: stopCount } = data.routes;
   const graph = $("graph");
   const course = ({ bearing, geng }) => [bearing, geng && `${geng}更`].filter(Boolean).join(" ");
@@ -61,6 +60,7 @@
       : `M${rim(from, control)} Q${control.x} ${control.y} ${rim(to, control)}`;
     const courses = unique(arrow.legs.flatMap(coursesOf).map(course).filter(Boolean));
     const lift = dy === 0 && !twoWay && !long ? 10 : 0;
+    const shift = lift && (Math.sign(dx) * (from.halfWidth - to.halfWidth)) / 2; // to the middle of the gap
     const along = dx && dy ? 0.34 : 0.5; // diagonals cross at their middles
     const at = (axis) => (
       (1 - along) ** 2 * from[axis] + 2 * along * (1 - along) * control[axis] + along ** 2 * to[axis]
@@ -68,10 +68,11 @@
     arrow.node = draw(graph, "g", { class: long ? "leg long" : "leg" });
     draw(arrow.node, "title", {}, [title(arrow.legs[0]), ...courses].join("\n"));
     draw(arrow.node, "path", { d: path });
-    draw(arrow.node, "text", { x: at("x"), y: at("y") - lift }, courses[0] ?? "", courses[1] ? " …" : "");
+    draw(arrow.node, "text", { x: at("x") + shift, y: at("y") - lift }, courses[0] ?? "", courses[1] ? " …" : "");
     arrow.node.onclick = () => choose(title(arrow.legs[0]), arrow.legs);
   }
-  graph.classList.toggle("crowded", arrows.size > CROWDED * stops.length && arrows.size > 20);
+  // Among many arrows, captions would cover one another, so they show only under the pointer.
+  graph.classList.toggle("crowded", arrows.size > Math.min(Math.max(1.5 * stops.length, 20), 120));
 
   function focus(stop) {
     const near = [...arrows.values()].filter(({ ends }) => ends.includes(stop));
@@ -94,7 +95,7 @@
     for (const event of ["pointerleave", "blur"]) node.addEventListener(event, () => focus(null));
   }
   $("omitted").textContent = [
-    stopCount > stops.length && `Of ${counted(stopCount, "name")}, the ${stops.length} with most legs are drawn.`,
+    stopCount > stops.length && `Of ${counted(stopCount, "point")}, the ${stops.length} with most legs are drawn.`,
     unread && `${counted(unread, "direction")} could not be read: see “toponym routes”.`,
   ].filter(Boolean).join(" ");
   document.addEventListener("choose", () => {

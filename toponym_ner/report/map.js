@@ -3,7 +3,7 @@
 
 (() => {
   const MAX_LABELS = 80;
-  const map = L.map("map", { minZoom: 1, maxZoom: 11, zoomSnap: 0.25, maxBounds: data.relief.bounds });
+  const map = L.map("map", { minZoom: 1, maxZoom: 11, zoomSnap: 0.25 });
   L.imageOverlay(data.relief.url, data.relief.bounds, {
     pane: "tilePane", opacity: 0.62, zIndex: 0, attribution: "Relief: Natural Earth",
   }).addTo(map);
@@ -20,7 +20,12 @@
   }
   const groups = [...points.values()].sort((a, b) => b.length - a.length);
   const positions = groups.map(([{ place }]) => [place.lat, place.lon]);
-  map.fitBounds(positions, { padding: [24, 24], maxZoom: 7, animate: false });
+  const fit = () => map.invalidateSize().fitBounds(positions, { padding: [24, 24], maxZoom: 7, animate: false });
+  fit();
+  $("enlarge").onclick = () => {
+    $("enlarge").textContent = $("places").classList.toggle("large") ? "Shrink" : "Enlarge";
+    fit();
+  };
 
   const pins = groups.map((group, index) => {
     const counts = new Map();

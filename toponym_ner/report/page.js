@@ -165,7 +165,10 @@ let page = -1;
 
 function highlight(mention, text) {
   const { score, name, place } = mention;
-  const mark = element("mark", { mention, onclick: () => chooseName(name) }, text.slice(mention.start, mention.end));
+  // Indentation inside a name that runs over a line break is left uncoloured.
+  const runs = text.slice(mention.start, mention.end).split(/(?<=\n)([^\S\r\n]+)/);
+  const mark = element("mark", { mention, onclick: () => chooseName(name) });
+  runs.forEach((run, index) => mark.append(index % 2 ? element("span", {}, run) : run));
   mark.title = [name.label, score?.toFixed(2), place?.name].filter(Boolean).join(" · ");
   if (score !== null) mark.className = score >= 0.9 ? "high" : score >= 0.7 ? "medium" : "low";
   mark.classList.toggle("other", !name.is_place);
