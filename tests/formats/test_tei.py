@@ -1,9 +1,8 @@
+import random
 from collections import Counter
 from dataclasses import replace
 
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 from lxml import etree
 
 from toponym_ner import InputError
@@ -115,7 +114,7 @@ def tag_everything(path, output, width):
     assert without_added_names(output) == without_added_names(path)
     (again,) = read(output)
     assert again.text == document.text
-    assert all(span.start % width == 0 and len(span.text) == width for span in set(again.spans) - set(document.spans))
+    assert all(span.start // width == (span.end - 1) // width for span in set(again.spans) - set(document.spans))
     return len(again.spans) - len(document.spans)
 
 
@@ -126,18 +125,19 @@ WRAPPERS = [
     "<placeName>{}</placeName>",
     "<choice><sic/><corr>{}</corr></choice>",
 ]
-MARKUP = st.recursive(
-    st.sampled_from(["绍", "𠀀山", "a b", "\n ", "<lb/>", "<g/>", "<!--x-->", "&amp;"]),
-    lambda inner: st.lists(inner, max_size=5).map("".join) | st.builds(str.format, st.sampled_from(WRAPPERS), inner),
-)
+LEAVES = ["绍", "𠀀山", "a b", " ", "\n ", "<lb/>", "<g/>", "<!--x-->", "&amp;"]
 
 
-@settings(max_examples=100, deadline=None, derandomize=True, database=None)
-@given(MARKUP, st.integers(1, 4))
-def test_removing_the_added_names_gives_back_any_markup(tmp_path_factory, markup, width):
-    path = tmp_path_factory.mktemp("tei") / "a.xml"
-    path.write_text(f'<div xmlns="{NS}">{markup}</div>', "utf-8")
-    tag_everything(path, path.with_name("out.xml"), width)
+def markup(draw, depth=0):
+    if depth == 4 or (depth and draw.random() < 0.6):
+        return draw.choice(LEAVES)
+    return draw.choice(WRAPPERS if depth else ["{}"]).format("".join(markup(draw, depth + 1) for _ in range(4)))
+
+
+def test_removing_the_added_names_gives_back_any_markup(save, tmp_path):
+    draw = random.Random(0)
+    paths = (save("a.xml", f'<div xmlns="{NS}">{markup(draw)}</div>') for _ in range(200))
+    assert sum(tag_everything(path, tmp_path / "out.xml", draw.randint(1, 4)) for path in paths) > 200
 
 
 def test_dila_has_its_published_counts(public_data):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from toponym_ner.documents import PLACE_LABELS, Document
 from toponym_ner.errors import InputError
-from toponym_ner.formats import write
+from toponym_ner.formats import read, write
 from toponym_ner.formats.files import PathName, find_files, refuse_replacing
 from toponym_ner.formats.names import format_named
-from toponym_ner.formats.reading import READERS, read_files
+from toponym_ner.formats.reading import READERS
 from toponym_ner.formats.writing import WRITERS
 
 logger = logging.getLogger(__name__)
@@ -79,7 +79,7 @@ class Inputs:
             failures, self.exit_status = failures + 1, 1
             logger.error("error: %s", error)
 
-        yield from read_files(
+        yield from read(
             self._files,
             format=self._args.from_format,
             encoding=self._args.encoding,

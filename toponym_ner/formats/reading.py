@@ -133,28 +133,8 @@ def _whole_or_reported(documents: Iterator[Document], on_error: Callable[[InputE
         yield from held
 
 
-def read_files(
-    files: Mapping[Path, str],
-    *,
-    format: str | None = None,
-    encoding: str | None = None,
-    text_column: str | None = None,
-    label_column: str | None = None,
-    labelled: bool = True,
-    on_error: Callable[[InputError], None] | None = None,
-) -> Iterator[Document]:
-    """`read`, for the result of `find_files`."""
-    format = format and format_named(format, READERS)
-    notes: dict[str, tuple[int, str]] = {}
-    for path, name in files.items():
-        documents = _documents(Source(path, encoding, text_column, label_column, labelled, name, notes), format)
-        yield from _whole_or_reported(documents, on_error) if on_error else documents
-    for message, (count, first) in notes.items():
-        logger.warning("%s: %d, the first in %s", message, count, first)
-
-
 def read(
-    inputs: PathName | Iterable[PathName],
+    inputs: PathName | Iterable[PathName] | Mapping[Path, str],
     *,
     format: str | None = None,
     encoding: str | None = None,
@@ -167,14 +147,13 @@ def read(
 
     The format and encoding of each file are recognised unless given. With `labelled=False`, for text that is to be
     tagged, documents have no spans and brackets are just text. An unreadable file raises `InputError`, or is passed
-    to `on_error` and skipped.
+    to `on_error` and skipped. `inputs` may also be the result of `find_files`.
     """
-    return read_files(
-        find_files(inputs),
-        format=format,
-        encoding=encoding,
-        text_column=text_column,
-        label_column=label_column,
-        labelled=labelled,
-        on_error=on_error,
-    )
+    files = inputs if isinstance(inputs, Mapping) else find_files(inputs)
+    format = format and format_named(format, READERS)
+    notes: dict[str, tuple[int, str]] = {}
+    for path, name in files.items():
+        documents = _documents(Source(path, encoding, text_column, label_column, labelled, name, notes), format)
+        yield from _whole_or_reported(documents, on_error) if on_error else documents
+    for message, (count, first) in notes.items():
+        logger.warning("%s: %d, the first in %s", message, count, first)

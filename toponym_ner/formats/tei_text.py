@@ -22,7 +22,8 @@ _NOT_TEXT = {
 _PLACES = {"placeName", "geogName", "settlement", "district", "region", "country"}
 _OTHER_NAMES = {"persName", "orgName"}
 _PREFERRED = ("corr", "reg", "expan", "lem")
-_WORDS = re.compile(r"[^ \t\r\n]++(?: [^ \t\r\n]++)*+")
+# A stretch without white space, save for single spaces between Latin words.
+_WORDS = re.compile(r"[^ \t\r\n]++(?:(?<=[!-\u2e7f]) (?=[!-\u2e7f])[^ \t\r\n]++)*+")
 _CODE_POINT = re.compile(r"U\+(00[01][0-9A-F]|FFF[EF])")
 
 Element = Any
