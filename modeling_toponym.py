@@ -183,8 +183,8 @@ class CRF(nn.Module):
         """The negative log-likelihood [batch] of inner `tags`, given `emissions` [batch, length, tags]."""
         order, _ = _packing(mask)
         emissions, tags, mask = self._pack(emissions, mask, order), tags.gather(1, order), mask.gather(1, order)
-        start, transitions, end = self._scores(emissions.device)
         with torch.no_grad():
+            _, transitions, end = self._scores(emissions.device)
             lattice = self._lattice(emissions, mask)
             # The gradient of the loss is expected minus observed counts, so autograd need not record the sweep.
             gold = nn.functional.one_hot(tags, self.num_tags) * mask[..., None]

@@ -14,7 +14,8 @@ from toponym_ner.pipeline import Recognizer, Windowing, batches, unwrap
 from toponym_ner.training.examples import make_examples
 
 LONG = "之" * 509 + "阳明洞" + "之" * 600 + "绍兴"
-PROSE = "先生讳守仁字伯安姓王氏其先出晋光禄大夫览之裔本琅琊人至曾孙右军将军羲之徙居山阴又二十三世迪功郎寿自达溪徙余姚今遂为余姚人"
+PROSE = "先生讳守仁字伯安姓王氏其先出晋光禄大夫览之裔本琅琊人至曾孙右军将军羲之徙居山阴"
+PROSE += "又二十三世迪功郎寿自达溪徙余姚今遂为余姚人"
 
 
 @pytest.fixture(scope="module")

@@ -47,6 +47,7 @@ class ModelArguments:
     encoder_layers: list[str] | None = _flag(None, "layers for the head to mix, as numbers or shares of the depth")
     frozen_layers: str | None = _flag(None, "keep the embeddings and this many layers, or this share of them, fixed")
     dropout: float = _flag(0.1, "in the head")
+    attention_dropout: float | None = _flag(None, "in the encoder; at 0, attention runs as one fast kernel on a CPU")
     conv_kernel_size: int = 3
     conv_channels: int = 256
     lstm_size: int = _flag(128, "in each direction")
@@ -143,9 +144,6 @@ class Arguments:
 class _Parser(HfArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise InputError(message)
-
-    def _get_help_string(self, action: argparse.Action) -> str | None:
-        return action.help
 
 
 def _parser() -> _Parser:

@@ -80,6 +80,9 @@ def _on_encoder(config: Any, settings: dict[str, Any], arguments: Arguments) -> 
     # Layers above the last one read are dropped. ALBERT's groups and per-layer settings depend on the depth.
     if getattr(config, "num_hidden_groups", 1) == 1 and not getattr(config, "layer_types", None):
         config.num_hidden_layers = max(1, layers[-1])
+    if arguments.model.attention_dropout is not None:
+        for setting in {"attention_probs_dropout_prob", "attention_dropout"} & config.to_dict().keys():
+            setattr(config, setting, arguments.model.attention_dropout)
     with loading(name):
         encoder, report = AutoModel.from_pretrained(
             name,
