@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 
 from toponym_ner.documents import Place
@@ -31,6 +33,9 @@ GAZETTEER = [
     entry("ganzhou", "贛州府", 114.9, 25.8),
     entry("yunnan", "雲南布政司", kind="Buzhengsi"),
     entry("yunnan-county", "雲南", 100.6, 25.5, kind="Xian"),
+    entry("nanjing", "南京", 118.8, 32.1, kind="capital"),
+    entry("nanzhili", "南直隸", kind="Sheng", aliases=("南京",)),
+    entry("jinshan", "金山衛", 121.3, 30.7),
     entry("reef-1", "雙門", 115.0, 10.0),
     entry("reef-2", "雙門", 115.2, 10.0),
     entry("malacca", "Malacca", 102.2, 2.2),
@@ -53,6 +58,7 @@ def ids(document, years=MING, **options):
         "姚江": "yuyao",
         "南昌": "nanchang",
         "南昌縣": "nanchang-county",
+        "南京": "nanjing",
         "泉": "quanzhou",
         "MALACCA": "malacca",
     }.items(),
@@ -61,7 +67,7 @@ def test_a_name_is_found_under_its_other_forms(tagged, name, expected):
     assert ids(tagged(f"至[{name}]")) == [expected]
 
 
-@pytest.mark.parametrize("name", ["陽明洞", "新城", "雙門", "雲南", "秦", "虔州", "泉縣", " "])
+@pytest.mark.parametrize("name", ["陽明洞", "新城", "雙門", "雲南", "秦", "虔州", "金山", "泉縣", " "])
 def test_weak_evidence_leaves_a_name_unlinked(tagged, name):
     assert ids(tagged(f"至[{name}]")) == [None]
 
@@ -69,6 +75,7 @@ def test_weak_evidence_leaves_a_name_unlinked(tagged, name):
 def test_the_period_chooses(tagged):
     assert ids(tagged("[南昌]"), years=(800, 850)) == ["nanchang-tang"]
     assert ids(tagged("[紹興]"), years=(1300, 1310)) == ["shaoxing-yuan"]
+    assert ids(tagged("[京師]"), years=(800, 850)) == [None]
 
 
 @pytest.mark.parametrize(
@@ -92,6 +99,24 @@ def test_the_other_places_of_the_passage_choose(tagged, text, expected):
 def test_one_name_can_be_two_places_in_one_document(tagged):
     document = tagged("自[南昌]至[新城]" + "之" * 2000 + "自[紹興]至[新城]")
     assert ids(document)[1::2] == ["xincheng-jiangxi", "xincheng-zhejiang"]
+
+
+def test_a_doubtful_name_far_from_the_others_is_left_unlinked(tagged):
+    document = tagged("[京師]有[餘姚]")
+    doubtful = replace(document, spans=tuple(replace(span, score=0.5) for span in document.spans))
+    assert (ids(document), ids(doubtful)) == (["capital", "yuyao"], ["capital", None])
+
+
+def test_a_name_that_is_also_a_persons_or_a_rivers_is_left_unlinked(tagged):
+    document = tagged("[餘姚]曰：吾見[餘姚]")
+    person, place = document.spans
+    mixed = replace(document, spans=(replace(person, label="PER"), place))
+    assert Linker(GAZETTEER).link(mixed).spans[1].link.place is None
+    assert ids(tagged("渡[姚江]")) == [None]
+
+
+def test_without_years_the_lasting_name_wins(tagged):
+    assert ids(tagged("[南昌]"), years=None) == ["nanchang"]
 
 
 def test_runners_up_are_kept(tagged):

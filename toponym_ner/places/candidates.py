@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from toponym_ner.documents import Place
 from toponym_ner.places.gazetteer import Entry, name_key
@@ -12,7 +12,7 @@ Years = tuple[int, int]
 Point = tuple[float, float, float]
 
 # All weights are odds against an ordinary county of the right name and period.
-_PROVINCE, _CAPITAL, _PREFECTURE, _COUNTY, _POST = 100.0, 12.0, 4.0, 1.0, 0.5
+_PROVINCE, _CAPITAL, _PREFECTURE, _COUNTY, _POST = 100.0, 30.0, 4.0, 1.0, 0.5
 _KINDS = {
     "省": (_PROVINCE, "sheng province xingsheng xingzhongshusheng buzhengsi 行省 布政司 行中书省 region independent"),
     "京": (_CAPITAL, "capital 都城"),
@@ -31,10 +31,11 @@ _KIND_OF = {word: kind for kind, (_, words) in _KINDS.items() for word in (kind,
 _SUFFIXES = ("行中书省", "布政司", "直隶州", "直隶厅", "军民府", "行省", *"省府路郡州县市厅军卫镇")
 _WALLS = ("府城", "县城", "州城", "郡城", "城")
 
-_OTHER_SUFFIX, _FIRST_CHARACTER = 0.3, 0.25
-_EARLIER, _LATER = 0.03, 0.008  # old names live on in writing
+_OTHER_SUFFIX, _FIRST_CHARACTER, _NAMED_AFTER = 0.3, 0.25, 0.1
+_EARLIER, _LATER = 0.01, 0.004  # old names live on in writing
+_FLEETING = 0.2
 # The odds that a name means something that the gazetteer lacks.
-_UNLISTED, _UNLISTED_SHORT, _UNLISTED_WORD = 0.05, 0.8, 60.0
+_UNLISTED, _UNLISTED_SHORT, _UNLISTED_WORD = 0.03, 0.8, 60.0
 # On their own, these are old states, regions or plain words far more often than short forms.
 _WORDS = frozenset("吴越楚蜀秦晋齐鲁燕赵魏韩宋卫郑陈梁周唐汉夏商辽金元明江河湖海山川东南西北中京广闽粤浙淮湘巴胡夷")
 _SAME_SPOT_KM, _MOVED_SEAT_KM = 5, 50
@@ -77,13 +78,16 @@ def _kind(entry: Entry) -> str | None:
     return _KIND_OF.get(name_key(entry.kind.partition(" ")[0])) or _KIND_OF.get(suffix)
 
 
-def _period_weight(entry: Entry, years: Years | None) -> float:
+def _weight(entry: Entry, years: Years | None) -> float:
+    """An entry's weight by rank and period."""
+    rank = _rank(entry)
     if years is None:
-        return 1
+        return rank * (_FLEETING if entry.last_year - entry.first_year < 30 else 1)
     shared = min(entry.last_year, years[1]) - max(entry.first_year, years[0]) + 1
     if shared <= 0:
-        return _EARLIER if entry.last_year < years[0] else _LATER
-    return 0.5 + 0.5 * shared / (years[1] - years[0] + 1)
+        # High rank does not outlast its period: a Tang text's 京師 is not the Ming capital.
+        return min(rank, _PREFECTURE) * (_EARLIER if entry.last_year < years[0] else _LATER)
+    return rank * (0.5 + 0.5 * shared / (years[1] - years[0] + 1))
 
 
 def _same_site(entry: Entry, other: Entry, distance: float) -> bool:
@@ -115,29 +119,33 @@ class Index:
                 self._by_initial[stem[0]].append((entry, _FIRST_CHARACTER))
 
     def _matches(self, key: str) -> Iterator[tuple[Entry, float]]:
-        for entry in (*self._by_name.get(key, ()), *self._by_stem.get(key, ())):
+        for entry in self._by_name.get(key, ()):
             yield entry, 1
+        for entry in self._by_stem.get(key, ()):  # a garrison is often named after some other place
+            yield entry, _NAMED_AFTER if _rank(entry) == _POST else 1
         yield from self._by_initial.get(key, ())
         stem, suffix = _split(key, (*_WALLS, *_SUFFIXES))
         if suffix:
             for entry in (*self._by_name.get(stem, ()), *self._by_stem.get(stem, ())):
                 agrees = suffix == "城" or _kind(entry) in (None, _KIND_OF.get(suffix.removesuffix("城")))
                 # A suffix that the text spells out overrules rank.
-                yield entry, 1 if agrees else _OTHER_SUFFIX / _rank(entry)
+                yield entry, 1 if agrees else _OTHER_SUFFIX / max(_rank(entry), _COUNTY)
 
     def candidates(self, key: str) -> Candidates:
         """The candidates for the name with this `name_key`."""
-        weighed = [
-            (fit * _rank(entry) * _period_weight(entry, self._years), entry) for entry, fit in self._matches(key)
-        ]
+        weighed = [(fit * _weight(entry, self._years), entry) for entry, fit in self._matches(key)]
         weighed.sort(key=lambda pair: (-pair[0], pair[1].first_year - pair[1].last_year))
-        found: list[tuple[Site, Entry]] = []
+        found: dict[Entry, Site] = {}
         for weight, entry in weighed:
-            if entry.place:
-                point = locate(entry.place)
-                if not any(_same_site(entry, other, math.dist(point, site.point)) for site, other in found):
-                    found.append((Site(entry.place, point, weight), entry))
-        sites = tuple(site for site, _ in found)
+            if not entry.place:
+                continue
+            point = locate(entry.place)
+            known = (other for other, site in found.items() if _same_site(entry, other, math.dist(point, site.point)))
+            if (first := next(known, None)) is None:
+                found[entry] = Site(entry.place, point, weight)
+            elif self._years is None and entry.first_year != first.first_year:  # each period is one more chance
+                found[first] = replace(found[first], weight=found[first].weight + weight)
+        sites = tuple(sorted(found.values(), key=lambda site: -site.weight))
         if sites and weighed[0][0] > _PREFECTURE * sites[0].weight:
             # The name is most likely an entry without coordinates, as 雲南 is the province and not the county.
             return Candidates(sites, math.inf)

@@ -66,7 +66,7 @@ class Entry:
 @lru_cache(maxsize=100_000)
 def name_key(name: str) -> str:
     """`name` without differences of script, variant, width, letter case and spacing."""
-    return fold("".join(unicodedata.normalize("NFKC", name).replace("\u200b", "").casefold().split()))
+    return fold("".join(unicodedata.normalize("NFKC", name).strip("\0").replace("\u200b", "").casefold().split()))
 
 
 def _plain(cell: str) -> str:
@@ -139,7 +139,8 @@ def _rows(path: PathName, *needed: tuple[str, ...]) -> Iterator[tuple[int, dict[
     names = dict.fromkeys(["name", "地名", "lon", "lat", "经度", "纬度", *chain.from_iterable(_COLUMNS.values())])
     for line, cells in read_table(path, names, hint="; a name column and coordinate columns are needed"):
         found = columns(tuple(cells))
-        yield line, {field: cells[column].strip() if column else "" for field, column in found.items()}
+        row = {field: cells[column].strip() if column else "" for field, column in found.items()}
+        yield line, row | {"id": re.sub(r"^(\d+)\.0$", r"\1", row["id"])}
 
 
 def read_gazetteer(path: PathName) -> list[Entry]:

@@ -13,12 +13,14 @@ from toponym_ner.places.candidates import Candidates, Index, Point, Years, locat
 from toponym_ner.places.gazetteer import Entry, name_key
 
 _SURE = 0.75  # the share of the evidence that a place needs
+# Weights for "not this kind of thing at all": for a name scored 0, for one that is as often a person's, for a water.
+_LOW_SCORE, _OTHER_LABEL, _WATER = 0.18, 1.0, 20.0
 _RUNNERS_UP = 5
 _NEIGHBOURS = 4  # on each side of a name
 _PASSAGE = 100  # characters; a neighbour this far away counts a quarter
 _HAUNTS = 30  # how many of a document's commonest places make its setting
 _SETTING = 0.1  # against 1 for the very next name
-_NEAR_KM, _NEAR, _FAR = 150, 15, 0.25
+_NEAR_KM, _NEAR, _FAR = 150, 15, 0.15
 
 
 class _Anchor(NamedTuple):
@@ -34,10 +36,10 @@ def _nearness(point: Point, evidence: Sequence[tuple[Point, float]]) -> float:
     return sum([weight * math.exp(-((math.dist(point, other) / _NEAR_KM) ** 2)) for other, weight in evidence])
 
 
-def _choose(candidates: Candidates, odds: Sequence[float]) -> Link:
+def _choose(candidates: Candidates, odds: Sequence[float], doubt: float = 0) -> Link:
     ranked = sorted(zip(odds, candidates.sites, strict=True), key=lambda pair: -pair[0])
     places = [site.place for _, site in ranked[: _RUNNERS_UP + 1]]
-    if ranked and ranked[0][0] >= _SURE * (sum(odds) + candidates.unlisted):
+    if ranked and ranked[0][0] >= _SURE * (sum(odds) + candidates.unlisted + doubt):
         return Link(places[0], tuple(places[1:]))
     return Link(None, tuple(places[:_RUNNERS_UP]))
 
@@ -109,12 +111,21 @@ class Linker:
         found = {span.start: self._look_up(span.name) for span in document.spans if span.label in labels}
         context = _Context([_Anchor(start, key, point) for start, (key, _, point) in found.items() if point])
 
+        as_place = Counter(key for key, _, _ in found.values())
+        as_other = Counter(name_key(span.name) for span in document.spans if span.label not in labels)
+
+        def doubt(span: Span, key: str) -> float:
+            crossed = document.text.endswith(("渡", "泛", "溯"), 0, span.start)  # 渡錢塘 is the river, not the county
+            low_score = 0 if span.score is None else 1 - span.score
+            return _LOW_SCORE * low_score + _OTHER_LABEL * as_other[key] / as_place[key] + _WATER * crossed
+
         def linked(span: Span) -> Span:
             key, candidates, _ = found[span.start]
             if key in self._overrides:
                 link = Link(self._overrides[key])
             else:
-                link = _choose(candidates, context.odds(span.start, key, candidates) if candidates.sites else ())
+                odds = context.odds(span.start, key, candidates) if candidates.sites else []
+                link = _choose(candidates, odds, doubt(span, key))
             return Span(span.start, span.end, span.label, span.text, span.score, link)
 
         return replace(document, spans=tuple(linked(span) if span.label in labels else span for span in document.spans))
