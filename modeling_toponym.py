@@ -376,6 +376,7 @@ class ToponymTagger(PreTrainedModel):
     """The whole tagger. `from_encoder` starts a new one; `from_pretrained` loads a trained one."""
 
     config: ToponymConfig
+    encoder: Any
     config_class = ToponymConfig
     base_model_prefix = "tagger"
     accepts_loss_kwargs = True
@@ -431,7 +432,7 @@ class ToponymTagger(PreTrainedModel):
             with suppress(OSError):  # the model itself is whole without it
                 shutil.copyfile(cached_file(self.name_or_path, target.name), target)
 
-    def get_input_embeddings(self) -> nn.Module:
+    def get_input_embeddings(self) -> nn.Embedding:
         return self.encoder if self.config.encoder_config is None else self.encoder.get_input_embeddings()
 
     def train(self, mode: bool = True) -> "ToponymTagger":

@@ -299,7 +299,7 @@ class Recognizer:
         prefer, forbid = self.word_list(prefer), self.word_list(forbid)
         readings: list[list[_Reading]] = [[] for _ in texts]
         for pool in self._pools(texts):
-            found = {}
+            found: dict[int, list[_Name]] = {}
             for batch in batches([len(window.ids) for _, window in pool], self.batch_tokens):
                 rows = [(texts[pool[row][0]], pool[row][1]) for row in batch]
                 found.update(zip(batch, self._read(rows, prefer, kinds, forbid), strict=True))

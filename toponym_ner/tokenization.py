@@ -10,7 +10,7 @@ from itertools import chain
 from typing import Any
 
 import sentencepiece
-from sentencepiece.sentencepiece_model_pb2 import NormalizerSpec
+from sentencepiece.sentencepiece_model_pb2 import NormalizerSpec  # type: ignore[attr-defined]
 from tokenizers import Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 from transformers import PreTrainedTokenizerFast
 
@@ -59,7 +59,10 @@ def character_tokenizer(
     # A space in Chinese text is a pause. As [UNK] it would look like a rare character, which suggests a name.
     pause = next((mark for mark in " ，," if mark in vocabulary), " ")
     # The table below is applied by grapheme, and would swallow a combining mark along with its base.
-    steps = [normalizers.Replace(Regex(r"\s"), pause), normalizers.Replace(Regex(r"[\p{M}\p{Cf}]"), "\ufffd")]
+    steps: list[Any] = [
+        normalizers.Replace(Regex(r"\s"), pause),
+        normalizers.Replace(Regex(r"[\p{M}\p{Cf}]"), "\ufffd"),
+    ]
     if table := folding_table(vocabulary, simplify):
         # One trie for the whole table: a Replace for each pair would take thousands of passes over every text.
         sentencepiece.set_min_log_level(2)

@@ -16,7 +16,7 @@ from toponym_ner.formats.writing import WRITERS
 logger = logging.getLogger(__name__)
 
 
-class _Labels(argparse.Action):
+class Labels(argparse.Action):
     """Labels given one by one, or with commas between them."""
 
     def __call__(self, parser: object, namespace: object, values: object, option_string: str | None = None) -> None:
@@ -46,7 +46,7 @@ def add_place_labels_argument(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--place_labels",
         nargs="+",
-        action=_Labels,
+        action=Labels,
         default=PLACE_LABELS,
         metavar="LABEL",
         help=f"the labels that are places (default: {', '.join(PLACE_LABELS)})",

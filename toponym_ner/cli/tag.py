@@ -9,7 +9,7 @@ from pathlib import Path
 
 from toponym_ner.cli.options import (
     Inputs,
-    _Labels,
+    Labels,
     add_input_arguments,
     add_output_arguments,
     read_inputs,
@@ -28,7 +28,7 @@ def _parser() -> argparse.ArgumentParser:
     add_input_arguments(parser)
     add_output_arguments(parser)
     parser.add_argument("--min_score", type=float, default=0.0, help="leave out less probable names (0 to 1)")
-    parser.add_argument("--entity_types", nargs="+", action=_Labels, metavar="LABEL", help="keep only these labels")
+    parser.add_argument("--entity_types", nargs="+", action=Labels, metavar="LABEL", help="keep only these labels")
     parser.add_argument("--prefer", type=Path, metavar="FILE", help="likely place names, one a line")
     parser.add_argument("--forbid", type=Path, metavar="FILE", help="words that are never names, one a line")
     parser.add_argument("--least_confident", type=int, metavar="N", help="write only the N passages to check first")
@@ -71,7 +71,7 @@ def main(argv: Sequence[str]) -> int:
             def watched(documents: Inputs) -> Iterator[Document]:
                 numbers = {path: number for number, path in enumerate(documents.paths, 1)}
                 for document in documents:
-                    bar.set_postfix_str(f"file {numbers.get(document.path, 1)}/{len(numbers)}", refresh=False)
+                    bar.set_postfix_str(f"file {numbers.get(document.path or Path(), 1)}/{len(numbers)}", refresh=False)
                     yield document
 
             tagged: Iterable[Document] = tagging.tag(

@@ -221,8 +221,8 @@ def resolve(given: Mapping[str, Any]) -> Arguments:
     def pick(kind: Any) -> dict[str, Any]:
         return {item.name: values[item.name] for item in fields(kind) if item.init}
 
-    model, data, run = (kind(**pick(kind)) for kind in (ModelArguments, DataArguments, RunArguments))
-    return Arguments(model, data, run, pick(TrainingArguments), frozenset(given))
+    model, data = ModelArguments(**pick(ModelArguments)), DataArguments(**pick(DataArguments))
+    return Arguments(model, data, RunArguments(**pick(RunArguments)), pick(TrainingArguments), frozenset(given))
 
 
 def _check(values: Mapping[str, Any]) -> None:

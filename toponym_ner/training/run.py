@@ -202,8 +202,8 @@ def _score(
             predicted = predict(model, tokenizer, gold, **options)
             predictions[name] = predicted = [doc.keep_labels(labels) for doc in predicted] if labels else predicted
             scores = score(gold, predicted) | {"samples": len(gold)}
-            if any(document.spans for document in predicted):
-                scores["calibration_error"] = calibration_error(gold, predicted)
+            if (error := calibration_error(gold, predicted)) is not None:
+                scores["calibration_error"] = error
             results |= {f"{prefix}_{key}": value for key, value in scores.items()}
     return results, predictions.get("test")
 

@@ -120,7 +120,7 @@ class ToponymTrainer(Trainer):
         scores = score(gold, predicted) | {"runtime": time.monotonic() - start}
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
         self.log(metrics)
-        self.control = self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
+        self.callback_handler.on_evaluate(self.args, self.state, self.control, metrics)
         return metrics
 
     def history(self) -> list[dict[str, float]]:
