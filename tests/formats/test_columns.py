@@ -149,3 +149,17 @@ def test_plain_text_is_never_mistaken_for_columns(save, found, text):
 )
 def test_public_corpora_have_their_published_counts(public_data, name, places):
     assert sum(span.label == "LOC" for document in read(public_data / name) for span in document.spans) == places
+
+
+@pytest.mark.parametrize("row", ["{}\t", "{},", "{}", "{} 0", "1\t{}\t", "{}\t_", "{}山\t"])
+@pytest.mark.parametrize("name", ["test.txt", "test.csv"])
+def test_columns_without_tags_do_not_pass_for_text_without_names(save, found, row, name):
+    content = "".join(row.format(token) + "\n" for token in "自𠀀山至绍兴。")
+    with pytest.raises(InputError, match=r"test\.\w+:1: a token a line, but no tag.*--from text"):
+        found(save(name, content))
+    assert found(save("a.txt", content), labelled=False) == found(save("a.txt", content), format="text")
+
+
+def test_a_list_of_names_is_text(save, found):
+    content = "大潭\n东海\n猫注\n泉\n越\n二圈\n"
+    assert found(save("names.txt", content)) == [(content, [])]

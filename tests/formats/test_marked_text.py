@@ -95,3 +95,8 @@ def test_real_kanripo_files_lose_their_markup(public_data, found):
     texts = [text for text, _ in found([public_data / "raw/wang_yangming", public_data / "raw/rutters"])]
     assert len(texts) == 6
     assert not set("".join(texts)) & set("#<>¶&/")
+
+
+def test_a_kanripo_excerpt_needs_no_header(save, found):
+    assert found(save("a.txt", "自&KR0621;山至(紹/興)¶\n")) == [("自〓山至(紹興)\n", [])]
+    assert found(save("b.txt", "自山¶\n至紹興¶")) == [("自山\n至紹興\n", [])]

@@ -117,3 +117,35 @@ def test_tag_correct_export_and_read_again(tmp_path, found, sentence, caplog):
     path.write_text(json.dumps(tasks), "utf-8")
     assert found(path) == [sentence]
     assert [document.id for document in read(path)] == ["b"]
+
+
+def _value(start, end, text):
+    return {"start": start, "end": end, "text": text, "labels": ["LOC"]}
+
+
+@pytest.mark.parametrize("field", ["label", "annotations"])
+def test_entities_are_found_under_other_names(save, found, sentence, field):
+    names = [{"start": 1, "end": 3, "label": "LOC"}, {"start": 4, "end": 6, "label": "LOC"}]
+    assert found(save("a.jsonl", json.dumps({"text": sentence[0], field: names}))) == [sentence]
+
+
+def test_labels_in_an_unknown_form_are_not_dropped(save, found):
+    with pytest.raises(InputError, match=r'a\.json:1: "label" is in no known form'):
+        found(save("a.json", '{"text": "至绍兴", "label": {"LOC": {"绍兴": [[1, 2]]}}}'))
+
+
+def test_older_doccano_calls_the_text_data(save, found, sentence):
+    record = {"id": 1, "data": sentence[0], "label": [[1, 4, "LOC"], [5, 7, "LOC"]]}
+    assert found(save("a.jsonl", json.dumps(record))) == [sentence]
+
+
+def test_label_studio_may_mix_units_in_one_task(save, found, sentence):
+    result = [{"value": _value(1, 3, "𠀀山")}, {"value": _value(5, 7, "绍兴")}]
+    task = {"data": {"text": sentence[0]}, "annotations": [{"result": result}]}
+    assert found(save("a.json", json.dumps([task]))) == [sentence]
+
+
+def test_label_studio_csv_keeps_its_names(save, found, sentence):
+    cell = json.dumps([_value(1, 4, "𠀀山"), _value(5, 7, "绍兴")]).replace('"', '""')
+    path = save("a.csv", f'id,label,text\n1,"{cell}",{sentence[0]}\n2,,无\n')
+    assert found(path) == [sentence, ("无", [])]

@@ -22,6 +22,7 @@ _TAG_NAMES = ("ner_tags", "ner_tag", "ner", "ne", "NE-COARSE-LIT", "label", "lab
 _SENTENCE_NAMES = ("sentence_id", "sent_id", "sentence", "sentence #", "sentence_idx", "sent", "句号", "句號")
 _ANY_TAG = re.compile(r'(?<![^\s,;|，"])(?:[Oo]\b|[BIMELSUbimelsu](?:[-_]|[\r\n]))')
 _COMMENT = re.compile(r"# \S+ +=")
+_UNTAGGED = re.compile(r"(?:\S|\S{1,8}\t|\d+[\t,; ]\S{1,8}[\t,;])[\t,; ]*(?:(?<=[\t,; ])(?:\d{1,2}|_))?\s*")
 _CHUNK_TAG = re.compile(r"[BI]-(NP|VP|PP)")
 
 
@@ -158,3 +159,13 @@ def find_layout(source: Source) -> Layout | None:
         scored.append((*_tag_columns(rows), separator, rows))
     best, candidates, separator, rows = max(scored, key=lambda score: score[0])
     return _layout(source, rows, separator, candidates) if best else None
+
+
+def refuse_untagged(source: Source) -> None:
+    """Raise if the file has a token a line but next to no tags. It would otherwise pass for text without names."""
+    lines = list(islice((row for row in enumerate(source.head_lines(), 1) if row[1].strip()), _SAMPLE_ROWS))
+    bare = [(number, line) for number, line in lines if len(line) < 40 and _UNTAGGED.fullmatch(line)]
+    if len(bare) >= max(5, 0.8 * len(lines)):
+        number, line = bare[0]
+        cause = f"a token a line, but no tag in {line.strip()!r} (expected, for example, 绍 B-LOC)"
+        raise source.error(f"{cause}; if the file is plain text, pass --from text", number)

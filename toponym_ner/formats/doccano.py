@@ -12,13 +12,14 @@ _OVERRIDE = "--from doccano-codepoints"
 
 
 def _label_field(record: Record) -> str | None:
-    for name in [record.source.label_column or "label", "labels", "entities"]:
+    for name in [record.source.label_column or "label", "labels", "entities", "annotations"]:
         value = record.fields.get(name)
         if not isinstance(value, list):
             continue
         if value and isinstance(value[0], dict) and "start_offset" in value[0]:
             return name
-        if name != "entities" and "entities" not in record.fields and (not value or isinstance(value[0], list)):
+        may_be_triples = name not in ("entities", "annotations") and "entities" not in record.fields
+        if may_be_triples and (not value or isinstance(value[0], list)):
             return name
     return None
 
@@ -31,7 +32,7 @@ def matches(record: Record) -> bool:
 def parse(record: Record, *, utf16: bool = True) -> Document:
     """The document of an exported record. Each name whose place depends on the unit is counted."""
     source, line = record.source, record.line
-    text_field, text = record.text()
+    text_field, text = record.text("data")  # its name in older exports
     field = _label_field(record) or "entities"
     reading, marks = from_utf16(text) if utf16 else int, []
     for item in record.items(record.fields.get(field), "labels", (dict, list)) if source.labelled else []:

@@ -8,6 +8,9 @@ from typing import Any, TextIO
 from toponym_ner.documents import Document, Link, Place, Span
 from toponym_ner.formats.offsets import checked_mark, flatten, locate
 from toponym_ner.formats.records import Record, to_json, with_meta, write_array
+from toponym_ner.formats.tables import find_column
+
+_ENTITY_FIELDS = ("entities", "spans")
 
 
 def _number(record: Record, value: Any, what: str) -> float:
@@ -33,15 +36,27 @@ def _complete(record: Record, span: Span, entity: dict[str, Any]) -> Span:
     return span
 
 
+def _entity_field(record: Record) -> str | None:
+    if record.source.label_column:
+        return record.find([record.source.label_column])
+    lists = {name: value for name, value in record.fields.items() if isinstance(value, list)}
+    # In a table, a cell that holds no list is an ordinary column.
+    field = find_column(lists, _ENTITY_FIELDS) if record.is_row else record.find(_ENTITY_FIELDS)
+    if field is None and record.source.labelled:
+        label = record.fields.get("label")
+        if isinstance(label, dict) and any(isinstance(names, dict) for names in label.values()):
+            raise record.source.error('"label" is in no known form; give "entities" with start and end', record.line)
+    marked = (name for name, items in lists.items() if items and isinstance(items[0], dict) and "start" in items[0])
+    return field or find_column(marked, ("label", "labels", "annotations", "entity", "mentions", "ner"))
+
+
 def parse(record: Record) -> Document:
     """The document of a record with a text and, perhaps, entities."""
     source, line = record.source, record.line
     text_field, text = record.text()
-    field = record.find([source.label_column] if source.label_column else ["entities", "spans"])
+    field = _entity_field(record)
     if source.label_column and source.labelled and field is None:
         raise source.error(f'no field "{source.label_column}"', line)
-    if record.is_row and not source.label_column:
-        field = None  # an ordinary column
     found = record.items(record.fields[field], "entities", (dict, list)) if field and source.labelled else []
     entities = [
         item if isinstance(item, dict) else dict(zip(("start", "end", "label"), item, strict=False)) for item in found

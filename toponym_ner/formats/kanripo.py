@@ -7,7 +7,9 @@ from toponym_ner.documents import Document
 from toponym_ner.formats.source import Source
 from toponym_ner.formats.tei_text import MISSING_GLYPH
 
-_SIGNS = re.compile(r"\A\s*(?:# -\*- mode: mandoku|#\+(?:TITLE|PROPERTY):)|<pb:[^<>\s]{1,80}>|¶[\r\n].{0,200}¶[\r\n]")
+_SIGNS = re.compile(
+    r"\A\s*(?:# -\*- mode: mandoku|#\+(?:TITLE|PROPERTY):)|<pb:[^<>\s]{1,80}>|&KR\d{4};|¶[\r\n].{0,200}¶(?:[\r\n]|\Z)"
+)
 _PAGE_MARK = re.compile(r"<(?:pb|md):[^<>\n]{0,200}>")
 _NOTE = re.compile(r"\([^()]*\)")
 

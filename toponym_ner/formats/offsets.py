@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import Any
 
 from toponym_ner.documents import Span
@@ -55,13 +55,16 @@ def from_utf16(text: str) -> Reading:
     return reading
 
 
-def _readings(text: str) -> Iterator[Reading]:
-    yield int
-    yield from_utf16(text)
+def _units(text: str, marks: Sequence[Mark]) -> Iterator[Iterable[Reading]]:
+    """Ways to read the offsets, the likeliest first: each has a reading for every mark."""
+    yield repeat(int)
+    yield repeat(utf16 := from_utf16(text))
     # The offsets were counted with CRLF as one character, or with a byte order mark as one.
     breaks = [match.start() - before for before, match in enumerate(re.finditer("\r\n", text))]
-    yield lambda offset: offset + bisect_left(breaks, offset)
-    yield lambda offset: offset - 1
+    yield repeat(lambda offset: offset + bisect_left(breaks, offset))
+    yield repeat(lambda offset: offset - 1)
+    # Imported predictions keep their code points beside the names that an older Label Studio counts in UTF-16.
+    yield [utf16 if _fault(text, mark, int) else int for mark in marks]
 
 
 def _fault(text: str, mark: Mark, reading: Reading) -> str | None:
@@ -79,9 +82,11 @@ def _fault(text: str, mark: Mark, reading: Reading) -> str | None:
 def locate(source: Source, text: str, marks: Sequence[Mark]) -> list[Span]:
     """The spans of `marks`, in the same order. Another unit than code points is taken only if the quotes prove it."""
     quoted = all(mark.quote for mark in marks)
-    for reading in _readings(text) if quoted else [int]:
-        if not any(_fault(text, mark, reading) for mark in marks):
-            ranges = [(reading(mark.start), reading(mark.end), mark.label) for mark in marks]
+    for readings in _units(text, marks) if quoted else [repeat(int)]:
+        if not any(map(_fault, repeat(text), marks, readings)):
+            ranges = [
+                (read(mark.start), read(mark.end), mark.label) for mark, read in zip(marks, readings, strict=False)
+            ]
             # Checked before slicing: many long names on top of each other would fill the memory.
             if sum(end - start for start, end, _ in ranges) > 100 * len(text) + 10**6:
                 raise source.error("the names overlap more than 100 deep", marks[0].line)

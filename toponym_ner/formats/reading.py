@@ -23,10 +23,10 @@ from toponym_ner.formats import (
     tei,
     tokens,
 )
-from toponym_ner.formats.column_layout import find_layout
+from toponym_ner.formats.column_layout import find_layout, refuse_untagged
 from toponym_ner.formats.files import PathName, find_files, partner
 from toponym_ner.formats.names import COLUMN_SUFFIXES, format_named
-from toponym_ner.formats.records import TEXT_COLUMNS, Record, is_parquet, read_records
+from toponym_ner.formats.records import TEXT_COLUMNS, Record, is_parquet, read_records, row_record
 from toponym_ner.formats.source import Source
 
 logger = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ def _text_columns(source: Source) -> tuple[str, ...]:
 
 def _read_table(source: Source) -> Iterator[Document]:
     rows = tables.read_table(source, _text_columns(source), hint="; name the text's column with --text_column_name")
-    return filter(None, (_parse_any(Record(source, line, row, is_row=True)) for line, row in rows))
+    return filter(None, (_parse_any(row_record(source, line, row)) for line, row in rows))
 
 
 READERS: dict[str, Callable[[Source], Iterator[Document]]] = {
@@ -98,6 +98,8 @@ def _recognise(source: Source) -> str | None:
         return "tei"
     if suffix in COLUMN_SUFFIXES or find_layout(source):
         return "columns"
+    if source.labelled:
+        refuse_untagged(source)
     if suffix in (".csv", ".tsv") or tables.has_header(source, _text_columns(source)):
         return "table"
     if kanripo.matches(source):

@@ -14,6 +14,7 @@ TEXT_COLUMNS = ("text", "content", "passage", "sentence", "正文", "原文", "�
 
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None, strict=False)
 _SPACE = re.compile(r"[\s\ufeff]*")
+_NAMES_CELL = re.compile(r'\[\s*\{(?=[^{}]*"start(?:_offset)?"\s*:)(?=[^{}]*"labels?"\s*:)')
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
@@ -31,10 +32,10 @@ class Record:
         """The first of `names` that is a field, however it is spelled."""
         return names[0] if names[0] in self.fields else find_column(self.fields, names)
 
-    def text(self) -> tuple[str, str]:
+    def text(self, *other_names: str) -> tuple[str, str]:
         """The name of the field that holds the text, and the text."""
         wanted = self.source.text_column
-        name = self.find([wanted] if wanted else TEXT_COLUMNS)
+        name = self.find([wanted] if wanted else (*TEXT_COLUMNS, *other_names))
         if name is None:
             cause = f'no "{wanted or "text"}" among the fields {", ".join(self.fields):.100}'
             raise self.source.error(f"{cause}; name the text's with --text_column_name", self.line)
@@ -125,6 +126,15 @@ def _objects(source: Source, text: str, first_line: int) -> Iterator[Record]:
         position = _skip_space(text, end)
     if in_array:
         raise source.error("not valid JSON: the file ends before the closing ]", line)
+
+
+def row_record(source: Source, line: int, row: Mapping[str, str]) -> Record:
+    """A table's row. A cell with names in JSON, as in Label Studio's CSV, gives their list."""
+    fields: dict[str, Any] = dict(row)
+    for name, cell in row.items():
+        if _NAMES_CELL.match(cell):
+            fields[name] = [record.fields for record in _objects(source, cell, line)]
+    return Record(source, line, fields, is_row=True)
 
 
 def _parquet_records(source: Source) -> Iterator[Record]:
