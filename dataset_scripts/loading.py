@@ -4,6 +4,7 @@ import importlib
 import logging
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import chain
 from os import PathLike
 from typing import Any
 
@@ -11,6 +12,7 @@ from dataset_scripts.corpus import BUILDERS, SPLITS, Corpus, Splits
 from dataset_scripts.splitting import complete
 from toponym_ner import formats
 from toponym_ner.errors import InputError
+from toponym_ner.formats.labels import matching_labels
 
 logger = logging.getLogger(__name__)
 
@@ -89,18 +91,11 @@ def _own_files(files: dict[str, PathName], options: dict[str, Any]) -> Corpus:
             splits[split] = [document for document in formats.read(path, **options) if document.text.strip()]
             if not splits[split]:
                 raise InputError(f"holds no text (--{split}_file)", path)
+            if split != "train" and not any(document.spans for document in splits[split]):
+                raise InputError(f"marks no names, so every score on it would be 0 (--{split}_file)", path)
     return Corpus.custom(splits)
 
 
 def _keep_types(splits: Splits, entity_types: Collection[str]) -> Splits:
-    """Drop the names of other types. A type is given as the corpus spells it, or failing that in any letter case."""
-    labels = {span.label for documents in splits.values() for document in documents for span in document.spans}
-    kept: set[str] = set()
-    for wanted in ",".join([entity_types] if isinstance(entity_types, str) else entity_types).split(","):
-        wanted = wanted.strip()
-        matches = labels & {wanted} or {label for label in labels if label.casefold() == wanted.casefold()}
-        if not matches:
-            known = f"its types are {', '.join(sorted(labels))}" if labels else "it has no names at all"
-            raise InputError(f"--entity_types: the corpus has no {wanted}; {known}")
-        kept |= matches
+    kept = matching_labels(entity_types, chain.from_iterable(splits.values()))
     return {split: [document.keep_labels(kept) for document in documents] for split, documents in splits.items()}

@@ -83,3 +83,9 @@ def test_describe_counts_each_split_and_the_overlap():
         "LOC 1 1 2",
         "Overlap: 1 of 2 test sentences (50.0%) are also in train.",
     ]
+
+
+def test_a_test_file_without_names_is_refused(labelled, tmp_path):
+    (tmp_path / "raw.txt").write_text("归至绍兴。", "utf-8")
+    with pytest.raises(InputError, match=r"raw\.txt: marks no names.*--test_file"):
+        load_corpus(train_file=labelled, test_file=tmp_path / "raw.txt")

@@ -150,3 +150,19 @@ def test_dila_has_its_published_counts(public_data):
 
 def test_tagging_dila_keeps_its_markup(public_data, tmp_path):
     assert all(tag_everything(path, tmp_path / "a.xml", 3) for path in sorted(public_data.glob("dila/*/*.xml"))[::60])
+
+
+def test_several_documents_in_one_file_form_a_corpus(save, found, sentence, tmp_path):
+    gold = save("gold.txt", "自【𠀀山】至【绍兴】。\n无 \n")
+    write(read(gold), tmp_path / "all.xml")
+    write(read(tmp_path / "all.xml"), tmp_path / "again.xml")
+    assert found(tmp_path / "all.xml") == [sentence, ("无 ", [])]
+    assert (tmp_path / "again.xml").read_bytes() == (tmp_path / "all.xml").read_bytes()
+
+
+def test_fragments_are_not_forced_into_a_corpus(save, tmp_path):
+    paths = [save(name, '<div>至<rs type="place">绍兴</rs></div>') for name in ("a.xml", "b.xml")]
+    assert [span.text for document in read(paths) for span in document.spans] == ["绍兴", "绍兴"]
+    with pytest.raises(InputError, match="name a folder"):
+        write(read(paths), tmp_path / "all.xml")
+    assert not (tmp_path / "all.xml").exists()

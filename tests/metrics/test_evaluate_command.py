@@ -52,7 +52,7 @@ def test_input_flags_for_the_gold_leave_another_format_alone(run):
 def test_entity_types_choose_what_is_scored(run):
     (scores, *_), _ = run("gold.conll", "predicted.jsonl", "--entity_types", "loc")
     assert (scores["f1"], scores["spurious"], "PER_f1" in scores) == (2 / 3, 1, False)
-    assert "neither side has GPE" in run("gold.conll", "predicted.jsonl", "--entity_types", "LOC,GPE", status=1)[1]
+    assert "has no GPE" in run("gold.conll", "predicted.jsonl", "--entity_types", "LOC,GPE", status=1)[1]
 
 
 def test_sides_that_share_no_label_are_pointed_out(run, tmp_path):

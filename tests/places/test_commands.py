@@ -68,9 +68,14 @@ def test_no_input_is_replaced():
 
 
 def test_both_say_so_where_no_label_is_a_place(capsys):
-    link("--place_labels", "REEF")
+    link("--place_labels", "REEF", "--to", "geojson")
     main(["routes", "rutter.jsonl", "--place_labels", "REEF"])
-    assert capsys.readouterr().err.count("no label (LOC) is a place") == 2
+    assert capsys.readouterr().err.count("(LOC) is a place") == 2
+
+
+def test_legs_as_one_json_array():
+    assert main(["routes", "rutter.jsonl", "-o", "legs.json"]) == 0
+    assert [leg["to"] for leg in json.loads(Path("legs.json").read_bytes())] == ["深圈"]
 
 
 @needs_data

@@ -65,3 +65,10 @@ def test_swapped_coordinates_are_refused(report):
     status, messages = report(place=PLACE | {"lon": 30.0, "lat": 120.58})
     assert status == 1
     assert "120.58" in messages
+
+
+def test_a_dash_is_standard_output(report, tmp_path, capsys):
+    report()
+    assert main(["report", "a.jsonl", "-o", "-"]) == 0
+    assert capsys.readouterr().out.encode() == (tmp_path / "report.html").read_bytes()
+    assert not (tmp_path / "-").exists()

@@ -87,8 +87,7 @@ def main(argv: Sequence[str]) -> int:
         if not any(document.spans for document in train):
             raise InputError("marks no names, so none would count as seen (--train_file)", args.train_file)
     predicted = list(toponym_ner.tag(args.model, gold)) if args.model else _read(args.predicted, args)
-    entity_types = [label for value in args.entity_types or () for label in value.split(",") if label]
-    evaluation = evaluate(gold, predicted, train=train, entity_types=entity_types, seed=args.seed)
+    evaluation = evaluate(gold, predicted, train=train, entity_types=args.entity_types or (), seed=args.seed)
 
     print(summarise(evaluation), file=sys.stderr)
     with open_output(args.output) as file:

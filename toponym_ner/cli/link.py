@@ -14,7 +14,6 @@ from toponym_ner.cli.options import (
 )
 from toponym_ner.documents import Document
 from toponym_ner.places.gazetteer import parse_years, read_gazetteer, read_overrides
-from toponym_ner.places.labels import expect_places
 from toponym_ner.places.linking import Linker
 
 logger = logging.getLogger(__name__)
@@ -32,7 +31,9 @@ def main(argv: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(prog="toponym link", description="Give tagged place names coordinates.")
     add_input_arguments(parser)
     parser.add_argument("--gazetteer", required=True, metavar="FILE", help="CBDB's ADDR_CODES, or your own CSV or xlsx")
-    parser.add_argument("--years", type=_years, metavar="FIRST-LAST", help="the period of the text, such as 1472-1529")
+    parser.add_argument(
+        "--years", type=_years, metavar="FIRST-LAST", help="the period of the text, such as 1472-1529 or 前221-9"
+    )
     parser.add_argument(
         "--overrides", metavar="FILE", help="a table that fixes names' places: name; id, or lon and lat"
     )
@@ -47,13 +48,13 @@ def main(argv: Sequence[str]) -> int:
     linked, unlinked = Counter[str](), Counter[str]()
 
     def documents() -> Iterator[Document]:
-        for document in map(linker.link, expect_places(inputs, args.place_labels)):
+        for document in map(linker.link, inputs):
             for span in document.spans:
                 if span.link:
                     (linked if span.link.place else unlinked)[span.name] += 1
             yield document
 
-    write_output(args, documents(), inputs)
+    write_output(args, documents(), inputs, needs_names=True)
     logger.info("linked %d of %d place names", linked.total(), linked.total() + unlinked.total())
     if unlinked:
         logger.info("most often unlinked: %s", ", ".join(f"{name} {count}" for name, count in unlinked.most_common(10)))

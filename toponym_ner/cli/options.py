@@ -101,9 +101,18 @@ def read_inputs(args: argparse.Namespace, *, labelled: bool = True) -> Inputs:
     return Inputs(args, args.inputs, labelled=labelled)
 
 
-def write_output(args: argparse.Namespace, documents: Iterable[Document], inputs: Inputs) -> None:
+def write_output(
+    args: argparse.Namespace, documents: Iterable[Document], inputs: Inputs, *, needs_names: bool = False
+) -> None:
     """Write documents as the flags of `add_output_arguments` say."""
-    write(documents, args.output, format=args.to_format, place_labels=args.place_labels, inputs=inputs.paths)
+    write(
+        documents,
+        args.output,
+        format=args.to_format,
+        place_labels=args.place_labels,
+        inputs=inputs.paths,
+        needs_names=needs_names,
+    )
 
 
 def refuse_overwrite(path: PathName | None, inputs: Inputs | Iterable[PathName]) -> None:

@@ -15,9 +15,10 @@ def main(argv: Sequence[str]) -> int:
         description="Write one HTML page from tagged or linked files: the text, a table of names, a map and routes.",
     )
     options.add_input_arguments(parser)
-    parser.add_argument("-o", "--output", type=Path, required=True, metavar="REPORT.html", help="the page to write")
+    parser.add_argument("-o", "--output", required=True, metavar="REPORT.html", help="the page to write, or -")
     options.add_place_labels_argument(parser)
     args = parser.parse_args(argv)
+    args.output = Path(args.output).expanduser()
     if args.output.is_dir():
         raise InputError("this is a folder; give -o a file name, such as report.html", args.output)
     inputs = options.read_inputs(args)

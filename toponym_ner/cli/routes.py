@@ -8,8 +8,8 @@ from pathlib import Path
 
 from toponym_ner.cli.options import add_input_arguments, add_place_labels_argument, read_inputs, refuse_overwrite
 from toponym_ner.errors import InputError
+from toponym_ner.formats.labels import expect_places
 from toponym_ner.formats.writing import open_output
-from toponym_ner.places.labels import expect_places
 from toponym_ner.places.leg_files import WRITERS
 from toponym_ner.places.routes import Leg, find_legs
 

@@ -3,20 +3,26 @@
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import TextIO
 from urllib.parse import quote
 from xml.sax.saxutils import escape
 
 from lxml import etree
 
 from toponym_ner.documents import Document, Span
+from toponym_ner.errors import InputError
 from toponym_ner.formats.offsets import OVERLAPS
 from toponym_ner.formats.source import MAX_DEPTH, Source
 from toponym_ner.formats.tei_text import BLOCKS, Element, Extraction, Slot, extract, local_name, parse_xml
 
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
-_TEMPLATE = """<TEI xmlns="http://www.tei-c.org/ns/1.0">
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_NAMESPACE = 'xmlns="http://www.tei-c.org/ns/1.0"'
+_RESP = "#toponym-ner"
+_HEADER = """
   <teiHeader>
     <fileDesc>
       <titleStmt><title>{title}</title></titleStmt>
@@ -24,8 +30,8 @@ _TEMPLATE = """<TEI xmlns="http://www.tei-c.org/ns/1.0">
       <sourceDesc><p/></sourceDesc>
     </fileDesc>
   </teiHeader>
-  <text><body><ab xml:space="preserve">{text}</ab></body></text>
-</TEI>"""
+"""
+_TEMPLATE = f'<TEI {_NAMESPACE}>{_HEADER}  <text><body><ab xml:space="preserve">{{text}}</ab></body></text>\n</TEI>'
 
 _Point = tuple[Slot, int]
 
@@ -47,23 +53,32 @@ def _innermost(extraction: Extraction) -> dict[tuple[int, int], Element]:
     return found
 
 
+def _document(source: Source, root: Element, xml: str, id: str) -> Document:
+    extraction = extract(root)
+    text, places = extraction.text, _innermost(extraction)
+    source.note(OVERLAPS, count=len(extraction.places) - len(places) if source.labelled else 0)
+    spans = tuple(Span(start, end, "LOC", text[start:end]) for start, end in places)
+    return Document(text, spans, id, source=Edition(xml))
+
+
 def read(source: Source) -> Iterator[Document]:
-    """One document for the file."""
+    """One document for the file, or for each member of a corpus from `write_corpus`."""
     try:
-        extraction = extract(parse_xml(source.text))
+        root = parse_xml(source.text)
+        if local_name(root) == "teiCorpus" and root.get("resp") == _RESP:
+            for member in root.iterchildren("{*}TEI"):
+                yield _document(source, member, etree.tostring(member, encoding="unicode", with_tail=False), "")
+        else:
+            yield _document(source, root, source.text, source.name)
     except etree.XMLSyntaxError as error:
         raise source.error(f"not well-formed XML: {error.msg}", error.lineno) from None
     except RecursionError:
         raise source.error(f"elements are nested more than {MAX_DEPTH} deep") from None
-    text, places = extraction.text, _innermost(extraction)
-    source.note(OVERLAPS, count=len(extraction.places) - len(places) if source.labelled else 0)
-    spans = tuple(Span(start, end, "LOC", text[start:end]) for start, end in places)
-    yield Document(text, spans, source.name, source=Edition(source.text))
 
 
 def _new_edition(document: Document) -> str:
-    text = _NOT_XML.sub(lambda match: f'<g n="U+{ord(match[0]):04X}"/>', escape(document.text, {"\r": "&#13;"}))
-    return _TEMPLATE.format(title=escape(_NOT_XML.sub("", document.id)), text=text)
+    text = NOT_XML.sub(lambda match: f'<g n="U+{ord(match[0]):04X}"/>', escape(document.text, {"\r": "&#13;"}))
+    return _TEMPLATE.format(title=escape(NOT_XML.sub("", document.id)), text=text)
 
 
 def _widen(extraction: Extraction, point: _Point, span: Span, *, is_end: bool) -> Iterator[_Point]:
@@ -146,7 +161,7 @@ def _add_names(root: Element, extraction: Extraction, spans: Sequence[Span], lef
             pair = root.makeelement(tag), root.makeelement(tag)
             _set_ref(pair[0], span)
             if span.score is not None:
-                pair[0].attrib.update({"resp": "#toponym-ner", "cert": f"{span.score:.2f}"})
+                pair[0].attrib.update({"resp": _RESP, "cert": f"{span.score:.2f}"})
             for (slot, offset), mark in zip(points, pair, strict=True):
                 cuts[slot].append((offset, mark))
             pairs.append(pair)
@@ -157,7 +172,7 @@ def _add_names(root: Element, extraction: Extraction, spans: Sequence[Span], lef
         _enclose(*pair)
 
 
-def render(document: Document, left_out: Counter[str]) -> dict[str, str]:
+def _edition(document: Document, left_out: Counter[str]) -> Element:
     """The document's own edition, or a new one, with every span as a placeName."""
     extraction = None
     if isinstance(document.source, Edition):
@@ -165,6 +180,21 @@ def render(document: Document, left_out: Counter[str]) -> dict[str, str]:
     if extraction is None or extraction.text != document.text:
         extraction = extract(root := parse_xml(_new_edition(document)))
     _add_names(root, extraction, document.spans, left_out)
-    return {
-        ".xml": f'<?xml version="1.0" encoding="UTF-8"?>\n{etree.tostring(root.getroottree(), encoding="unicode")}\n'
-    }
+    return root
+
+
+def render(document: Document, left_out: Counter[str]) -> dict[str, str]:
+    """The file of one document."""
+    tree = _edition(document, left_out).getroottree()
+    return {".xml": f"{_DECLARATION}{etree.tostring(tree, encoding='unicode')}\n"}
+
+
+def write_corpus(documents: Iterable[Document], file: TextIO, left_out: Counter[str]) -> None:
+    """Write several documents as one teiCorpus."""
+    file.write(f'{_DECLARATION}<teiCorpus {_NAMESPACE} resp="{_RESP}">{_HEADER.format(title="")}')
+    for document in documents:
+        root = _edition(document, left_out)
+        if local_name(root) != "TEI" or root.getprevious() is not None or root.getnext() is not None:
+            raise InputError("one file of several editions would lose markup; name a folder with -o", document.path)
+        file.write(etree.tostring(root, encoding="unicode") + "\n")
+    file.write("</teiCorpus>\n")

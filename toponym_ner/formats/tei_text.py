@@ -139,7 +139,7 @@ class Extraction:
             self._gap = "\n"
         if len(self.runs) > first_run:
             self.extents[element] = (self.runs[first_run].start, self._length)
-            if name in _PLACES or (name == "name" and element.get("type") == "place"):
+            if name in _PLACES or (name in ("name", "rs") and element.get("type") == "place"):
                 self.places.append(element)
             elif name in _OTHER_NAMES:
                 self.other_names.append(element)

@@ -8,7 +8,6 @@ import sys
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
@@ -18,6 +17,7 @@ from toponym_ner.documents import PLACE_LABELS, Document, is_place
 from toponym_ner.errors import InputError
 from toponym_ner.formats import brackets, brat, columns, doccano, geojson, jsonl, label_studio, mentions, plain, tei
 from toponym_ner.formats.files import PathName, refuse_replacing
+from toponym_ner.formats.labels import expect_places
 from toponym_ner.formats.names import COLUMN_SUFFIXES, format_named
 from toponym_ner.output import atomic_file, staging_folder
 
@@ -64,14 +64,9 @@ def _choose_format(path: Path | None, format: str | None) -> str:
 
 
 def _only_places(documents: Iterable[Document], place_labels: Collection[str]) -> Iterator[Document]:
-    verdicts: dict[str, bool] = {}
     for document in documents:
-        verdicts.update({label: is_place(label, place_labels) for label in {span.label for span in document.spans}})
-        yield replace(document, spans=tuple(span for span in document.spans if verdicts[span.label]))
-    if verdicts and not any(verdicts.values()):
-        logger.warning(
-            "none of the labels (%s) is a place; name those that are with --place_labels", ", ".join(verdicts)
-        )
+        labels = {span.label for span in document.spans}
+        yield document.keep_labels({label for label in labels if is_place(label, place_labels)})
 
 
 @contextmanager
@@ -148,7 +143,10 @@ def _write_each(
     left_out, taken = Counter[str](), Counter[str]()
     render = _RENDERERS[format]
     first = list(islice(documents, 2))
-    if path is None:
+    if format == "tei" and len(first) > 1 and not as_folder and (path is None or _choose_format(path, None) == "tei"):
+        with open_output(path, inputs) as file:
+            tei.write_corpus(chain(first, documents), file, left_out)
+    elif path is None:
         if len(first) > 1 or format == "brat":
             raise InputError(f"{format} output needs files of its own for each document; name a folder with -o")
         with open_output(None) as file:
@@ -174,11 +172,13 @@ def write(
     format: str | None = None,
     place_labels: Collection[str] = PLACE_LABELS,
     inputs: Iterable[Path] = (),
+    needs_names: bool = False,
 ) -> None:
     """Stream documents to `path`, or to standard output, in `format` or the one that the path's suffix stands for.
 
     The output appears whole or not at all, and replaces neither a file that a document came from nor one of `inputs`.
-    TEI, brat and plain text take a folder unless there is one document and `path` has a suffix.
+    TEI, brat and plain text take a folder unless there is one document and `path` has a suffix; a TEI file may
+    hold several. `needs_names` warns of an input without names, and of one without places in any format.
     """
     target = None if path is None or str(path) == "-" else Path(path).expanduser()
     format, protected = _choose_format(target, format), set(inputs)
@@ -190,7 +190,11 @@ def write(
                 protected.add(document.path)
             yield document
 
-    stream = _only_places(watched(), place_labels) if format in ("tei", "geojson") else watched()
+    stream, only_places = watched(), format in ("tei", "geojson")
+    if only_places or needs_names:
+        stream = expect_places(stream, place_labels, needs_names=needs_names)
+    if only_places:
+        stream = _only_places(stream, place_labels)
     if format in _STREAMS:
         with open_output(target, protected) as file:
             _STREAMS[format](stream, file)

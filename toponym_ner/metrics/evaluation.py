@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 from toponym_ner.documents import Document
-from toponym_ner.errors import InputError
+from toponym_ner.formats.labels import matching_labels
 from toponym_ner.metrics.bootstrap import score_with_intervals
 from toponym_ner.metrics.calibration import calibration_error
 from toponym_ner.metrics.mistakes import KINDS, Mistake, mistakes
@@ -36,7 +36,7 @@ def evaluate(
     """Compare predictions with gold labels. The two sides need the same texts, in any order."""
     truths, guesses = pair(list(gold), list(predicted))
     if entity_types:
-        kept = _matching_labels(entity_types, labels_of(truths + guesses))
+        kept = matching_labels(entity_types, truths + guesses)
         truths, guesses = ([document.keep_labels(kept) for document in side] for side in (truths, guesses))
     _compare_labels(labels_of(truths), labels_of(guesses))
     scores: dict[str, float | None] = {**score_with_intervals(truths, guesses, seed=seed)}
@@ -47,17 +47,6 @@ def evaluate(
     found = mistakes(truths, guesses)
     scores |= {kind: sum(mistake.kind == kind for mistake in found) for kind in KINDS}
     return Evaluation(labels_of(truths + guesses), scores, found)
-
-
-def _matching_labels(entity_types: Collection[str], labels: Sequence[str]) -> set[str]:
-    """Each type as the files spell it, or failing that in any letter case."""
-    kept = set()
-    for wanted in entity_types:
-        matches = [wanted] if wanted in labels else [label for label in labels if label.casefold() == wanted.casefold()]
-        if not matches:
-            raise InputError(f"--entity_types: neither side has {wanted}; they have {', '.join(labels) or 'no names'}")
-        kept.update(matches)
-    return kept
 
 
 def _compare_labels(gold: Sequence[str], predicted: Sequence[str]) -> None:

@@ -1,17 +1,16 @@
 """Legs as JSON Lines, CSV and GraphML."""
 
-import json
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, fields
 from typing import Any, TextIO
 
+from toponym_ner.formats.records import to_json, write_array
 from toponym_ner.formats.tables import write_csv
+from toponym_ner.formats.tei import NOT_XML
 from toponym_ner.places.legs import Course, Leg
 from toponym_ner.places.routes import route_graph, spell_degrees
 
 _KEYS = {field.name: field.name for field in fields(Leg)} | {"origin": "from", "destination": "to"}
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def _record(leg: Leg) -> dict[str, Any]:
@@ -24,7 +23,7 @@ def _spell(course: Course) -> str:
 
 def write_jsonl(legs: Iterable[Leg], file: TextIO) -> None:
     """One leg a line."""
-    file.writelines(json.dumps(_record(leg), ensure_ascii=False) + "\n" for leg in legs)
+    file.writelines(to_json(_record(leg)) + "\n" for leg in legs)
 
 
 def write_table(legs: Iterable[Leg], file: TextIO) -> None:
@@ -41,11 +40,12 @@ def write_graphml(legs: Iterable[Leg], file: TextIO) -> None:
     import networkx
 
     file.write('<?xml version="1.0" encoding="utf-8"?>\n')
-    file.writelines(_NOT_XML.sub("\ufffd", line) + "\n" for line in networkx.generate_graphml(route_graph(legs)))
+    file.writelines(NOT_XML.sub("\ufffd", line) + "\n" for line in networkx.generate_graphml(route_graph(legs)))
 
 
 WRITERS: dict[str, Callable[[Iterable[Leg], TextIO], None]] = {
     "jsonl": write_jsonl,
+    "json": lambda legs, file: write_array(map(_record, legs), file),
     "csv": write_table,
     "graphml": write_graphml,
 }

@@ -12,7 +12,8 @@ import jinja2
 
 from toponym_ner.documents import PLACE_LABELS, Document, is_place
 from toponym_ner.errors import InputError, import_extra
-from toponym_ner.output import atomic_file
+from toponym_ner.formats.labels import expect_places
+from toponym_ner.formats.writing import open_output
 from toponym_ner.report.content import Content
 from toponym_ner.report.relief import relief
 
@@ -27,11 +28,12 @@ def write_report(
 ) -> None:
     """Write the report on `documents`, whole or not at all. It has a map if names are linked, a graph if legs exist."""
     content = Content(place_labels)
-    for document in documents:
+    for document in expect_places(documents, place_labels):
         content.add(document)
     if not content.documents:
         raise InputError("there is no text to report on")
-    _explain_gaps(content)
+    if not content.linked and any(is_place(label, place_labels) for _, label in content.names):
+        logger.info("No name has coordinates, so there is no map. `toponym link` adds them.")
 
     data = content.as_json()
     styles, scripts = [_asset("page.css")], [_asset("page.js")]
@@ -57,11 +59,8 @@ def write_report(
         has_routes=bool(content.legs),
     )
     # Half a surrogate pair, which JSON input may hold, is written as the JSON escape that it came in as.
-    with (
-        atomic_file(Path(path)) as partial,
-        partial.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file,
-    ):
-        file.writelines(page)
+    with open_output(None if str(path) == "-" else Path(path)) as file:
+        file.writelines(part.encode(errors="backslashreplace").decode() for part in page)
     logger.info("Wrote %s: %s", path, ", ".join(_summary(content)))
 
 
@@ -80,16 +79,3 @@ def _summary(content: Content) -> list[str]:
     counts = {"character": content.characters, "name": len(content.names), "mention": len(content.mentions)}
     counts |= {noun: len(items) for noun, items in (("linked place", content.linked), ("leg", content.legs)) if items}
     return [f"{count:,} {noun}{'' if count == 1 else 's'}" for noun, count in counts.items()]
-
-
-def _explain_gaps(content: Content) -> None:
-    labels = sorted({label for _, label in content.names})
-    if not labels:
-        logger.warning("The input has no names. Find them first with: toponym tag MODEL INPUT -o tagged.jsonl")
-    elif not any(is_place(label, content.place_labels) for label in labels):
-        logger.warning(
-            "No label (%s) is a place label, so there is no map or route graph. Name yours with --place_labels.",
-            ", ".join(labels),
-        )
-    elif not content.linked:
-        logger.info("No name has coordinates, so there is no map. `toponym link` adds them.")
