@@ -37,6 +37,7 @@ ONE_LEG = [
     "[大潭]用艮坤針，[三峙]在東邊，三更見[东海]",
     "[大潭]南邊有礁名[三峙]，用艮坤針三更取[东海]",
     "[大潭]用艮坤三更[东海]",
+    "自“[大潭]”至【[东海]】，用「艮坤」针，三更",
     "[大潭]用艮坤，經[三峙]至[东海]，三更",
     "自[大潭]东头向[西沙][东海]，用艮坤，三更收",
     "[石塘]往[三峙]針路\n\n見海道針經\n\n[大潭]用艮坤針三更至[东海]",
@@ -197,3 +198,25 @@ def test_every_bearing_and_watch_is_in_a_leg_or_listed(tagged, words):
     assert all(0 <= stretch.start < stretch.end <= len(document.text) for stretch in stretches)
     for term in find_terms(document.text, document.spans):
         assert term.kind == "place" or any(s.start <= term.start and term.end <= s.end for s in stretches)
+
+
+@pytest.mark.parametrize(
+    ("marked", "expected"),
+    [
+        ("自[大潭]至[东海]用乾巽十有二更", [("乾巽", (315, 135), 12)]),
+        ("自[大潭]至[东海]乾巽二十又一更半", [("乾巽", (315, 135), 21.5)]),
+        ("自[大潭]至[东海]甲丙二更", [("甲丙", None, 2)]),
+        ("自[大潭]至[东海]三更收", [(None, None, 3)]),
+        ("先生自[越]至[南昌]，三更乃寝。", []),
+        ("先生自[越]至[南昌]甲子三更乃寝。", []),
+    ],
+)
+def test_watches_are_read_whole_and_only_at_sea(tagged, marked, expected):
+    routes = find_legs(tagged(marked))
+    assert [(leg.bearing, leg.degrees, leg.geng) for leg in routes.legs] == expected
+    assert len(routes.unread) == (not expected)
+
+
+def test_text_without_directions_has_no_terms_to_keep(tagged):
+    document = tagged("先生归至[绍兴]，其子未之从也。")
+    assert list(find_terms(document.text, document.spans)) == []

@@ -8,7 +8,7 @@ from toponym_ner.glyphs import fold
 POINTS = "子癸丑艮寅甲卯乙辰巽巳丙午丁未坤申庚酉辛戌乾亥壬"
 
 # Distinct words elsewhere, so folding leaves them, but on the compass they can only be these points.
-_SLIPS = str.maketrans({"已": "巳", "己": "巳", "戍": "戌", "乹": "乾", "亁": "乾"})
+_SLIPS = str.maketrans({"已": "巳", "己": "巳", "戍": "戌", "乹": "乾", "亁": "乾", "干": "乾"})
 _FIGURES = str.maketrans(
     {"廿": "二十", "廾": "二十", "念": "二十", "卅": "三十", "卌": "四十"}
     | dict(zip("两壹贰叁肆伍陆柒捌玖拾〇", "二一二三四五六七八九十零", strict=True))
@@ -19,7 +19,7 @@ _EXACT = re.compile(rf"{_DIGIT}百(?:零{_DIGIT}|{_DIGIT}十{_DIGIT}?)?|{_DIGIT}
 
 def normalise(text: str) -> str:
     """`text` folded, with copyists' slips for compass points mended. One character for one."""
-    return fold(text).translate(_SLIPS).replace("干", "乾")
+    return text.translate({ord(character): fold(character).translate(_SLIPS) for character in set(text)})
 
 
 def _between(first: float, second: float) -> float | None:
@@ -59,7 +59,7 @@ def watches(phrase: str) -> float | None:
     half = 0.5 if rest or count.endswith("半") else 0
     if count == "半":
         return half
-    count = count.removesuffix("半").removesuffix("个") or ("1" if half else "")
+    count = re.sub("(?<=[十百])[有又]", "", count).removesuffix("半").removesuffix("个") or ("1" if half else "")
     if re.fullmatch(r"\d+(\.\d+)?", count):
         total = float(count) + half
     elif _EXACT.fullmatch(count):

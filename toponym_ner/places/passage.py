@@ -11,7 +11,7 @@ from toponym_ner.documents import Document
 from toponym_ner.glyphs import fold
 from toponym_ner.places import compass, phrasing
 from toponym_ner.places.legs import Course, Leg, Unread
-from toponym_ner.places.terms import Term
+from toponym_ner.places.terms import BLANK, Term
 
 
 @dataclass(slots=True)
@@ -206,7 +206,9 @@ class Passage:
         if self.untagged or (self.here is None and destination is self.bound_for):
             self.skip(start, end, "no tagged origin")
         elif not self.has_bearings and not (
-            self.here and all(phrasing.is_routine(t.lead) for t in [*terms, destination])
+            self.here
+            and all(phrasing.is_routine(term.lead) for term in [*terms, destination])
+            and (destination.end == end or phrasing.closes_directions(fold(self.document.text[end : end + 4])))
         ):
             self.skip(start, end, "watches with no bearing, perhaps a time of night")
         else:
@@ -228,7 +230,7 @@ class Passage:
         if phrasing.role(origin) != "from":
             return origin.start
         start = origin.start - 1
-        while start > 0 and self.document.text[start].isspace():
+        while start > 0 and BLANK.match(self.document.text[start]):
             start -= 1
         return start
 

@@ -31,6 +31,11 @@ def is_routine(words: str) -> bool:
     return not _ROUTINE.sub("", words)
 
 
+def closes_directions(words: str) -> bool:
+    """Whether the words after a count of watches end a leg or begin the next, unlike those in 三更乃寝."""
+    return is_routine(re.split(rf"[\s{_STOP}自从由收]", words)[0])
+
+
 def role(place: Term) -> Role:
     """What the words before a place make of it."""
     lead = place.lead[-_REACH:]
