@@ -121,3 +121,10 @@ def test_any_table_is_read_or_refused(tmp_path_factory, tagged, rows):
     except InputError:
         return
     assert Linker(gazetteer, years=(1, 2)).link(tagged("[绍兴]")).spans[0].link is not None
+
+
+def test_a_second_name_column_gives_aliases(table):
+    header = "Name,name_zh,Alternative names,Long.,Lat.,year_start,year_end\n"
+    first, second = read_gazetteer(table(header + "Shaoxing,紹興府,越州 會稽,120.5,30.25,1368,1643\n大潭,,,110,19,,\n"))
+    assert (first.name, first.aliases) == ("紹興府", ("越州", "會稽", "Shaoxing"))
+    assert (first.first_year, first.last_year, second.name) == (1368, 1643, "大潭")

@@ -25,11 +25,12 @@ _HEADERS = {
     "lon": "lon longitude lng long x_coord x_coor x 经度 东经 x坐标",
     "lat": "lat latitude y_coord y_coor y 纬度 北纬 y坐标",
     "id": "id c_addr_id place_id sys_id geonameid 编号 代码 序号",
-    "aliases": "aliases alias c_alt_names alt_names alternatenames other_names variants 别名 别称 异名 又名 俗名",
+    "aliases": "aliases alias c_alt_names alt_names alternatenames alternative_names other_names variants "
+    "别名 别称 异名 又名 俗名",
     "kind": "type kind c_admin_type admin_type type_ch rank level 类型 类别 级别 等级",
-    "first_year": "first_year c_firstyear start_year begin_year beg_yr year_from from_year start begin from "
+    "first_year": "first_year c_firstyear start_year year_start begin_year beg_yr year_from from_year start begin from "
     "起始年 起始年份 开始年 开始年份 始年 起年",
-    "last_year": "last_year c_lastyear end_year end_yr year_to to_year end to "
+    "last_year": "last_year c_lastyear end_year year_end end_yr year_to to_year end to "
     "结束年 结束年份 终止年 终止年份 终年 止年 迄年",
     "years": "years period 年代 起止年 起讫年",
 }
@@ -47,6 +48,7 @@ _ANGLE = re.compile(
     rf"(?:[°o度](?:(?P<minutes>{_NUMBER})['′’分](?:(?P<seconds>{_NUMBER})(?:[\"”秒]|['′’]{{2}}))?)?)?(?P<side>[nsew])?"
 )
 _YEAR = r"(?:公元)?([-前]?\d{1,4})(?:\.0+)?年?"
+_ALIAS_BREAK = re.compile(r"[;；,，、|/\n]|(?<=[\u3400-\U0003ffff]{2})\s+(?=[\u3400-\U0003ffff]{2})")
 _FAULTY_SHARE = 0.01  # CBDB's own table has a few, such as longitude and latitude swapped
 
 
@@ -118,7 +120,7 @@ def _entry(row: dict[str, str]) -> Entry:
     first, last = parse_years(row["years"]) if _plain(row["years"]) else (0, 0)
     first = _year(row["first_year"]) if _plain(row["first_year"]) else first
     last = _year(row["last_year"]) if _plain(row["last_year"]) else last
-    aliases = tuple(alias.strip() for alias in re.split("[;；,，、|/\n]", row["aliases"]) if _plain(alias))
+    aliases = tuple(alias.strip() for alias in _ALIAS_BREAK.split(row["aliases"]) if _plain(alias))
     # There is no year 0: tables write it for an unknown one.
     return Entry(row["id"], row["name"], _place(row), aliases, row["kind"], first or -math.inf, last or math.inf)
 
@@ -127,19 +129,23 @@ def _rows(path: PathName, *needed: tuple[str, ...]) -> Iterator[tuple[int, dict[
     """Each row's line and its cells by field. The header must have one field of each group in `needed`."""
 
     @lru_cache
-    def columns(header: tuple[str, ...]) -> dict[str, str | None]:
-        cells = {re.sub(r"\s*[(（\[].*", "", cell): cell for cell in reversed(header)}  # 经度（°E）
+    def columns(header: tuple[str, ...]) -> tuple[dict[str, str | None], list[str]]:
+        cells = {re.sub(r"\s*[(（\[].*|\.$", "", cell): cell for cell in reversed(header)}  # 经度（°E）
         found = {field: cells.get(find_column(cells, names) or "\0") for field, names in _COLUMNS.items()}
         for fields in needed:
             if not any(found[field] for field in fields):
                 wanted = " or ".join(_WANTED[field] for field in fields)
                 raise InputError(f"no {wanted}; the columns are {', '.join(header)}", path)
-        return found
+        name_columns = filter(None, (find_column(cells, [name]) for name in _COLUMNS["name"]))
+        return found, list(dict.fromkeys(cells[column] for column in name_columns))
 
     names = dict.fromkeys(["name", "地名", "lon", "lat", "经度", "纬度", *chain.from_iterable(_COLUMNS.values())])
     for line, cells in read_table(path, names, hint="; a name column and coordinate columns are needed"):
-        found = columns(tuple(cells))
+        found, name_columns = columns(tuple(cells))
         row = {field: cells[column].strip() if column else "" for field, column in found.items()}
+        # Of several name columns, such as name_zh and name, the first that is filled is the name; the rest are aliases.
+        row["name"], *others = [name for column in name_columns if (name := cells[column].strip())] or [""]
+        row["aliases"] = ";".join([row["aliases"], *others])
         yield line, row | {"id": re.sub(r"^(\d+)\.0$", r"\1", row["id"])}
 
 
