@@ -5,6 +5,7 @@ library, torch and transformers.
 """
 
 import copy
+import math
 import re
 import shutil
 from collections.abc import Callable, Sequence
@@ -33,6 +34,7 @@ class ToponymConfig(PreTrainedConfig):
     """Settings of a tagger; docs/model.md describes each. `id2label` is O, then B- and I- of each type in turn."""
 
     model_type = "toponym"
+    keys_to_ignore_at_inference: ClassVar = ["emissions"]
     sub_configs_defaults: ClassVar = {"encoder_config": SubConfigSpec(AutoConfig, model_type="bert", optional=True)}
 
     encoder_config: Any = None
@@ -312,8 +314,8 @@ class ToponymHead(nn.Module):
         if "conv" in parts:
             self.conv = nn.Conv1d(width, config.conv_channels, config.conv_kernel_size)
             width = config.conv_channels
-        self.attention_heads = config.attention_heads
         if "attention" in parts:
+            self.attention_heads = math.gcd(config.attention_heads, width)
             self.attention = nn.Linear(width, 3 * width)
         # One LSTM for each direction: packed sequences would leave the CPU's fast kernels unused.
         directions = 2 if "bilstm" in parts else int("lstm" in parts)
@@ -455,7 +457,8 @@ class ToponymTagger(PreTrainedModel):
         if self.config.encoder_config is None:
             return [self.encoder(input_ids)]
         layers = self.config.encoder_layers
-        output = self.encoder(input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=bool(layers))
+        with torch.set_grad_enabled(torch.is_grad_enabled() and not self.config.freeze_encoder):
+            output = self.encoder(input_ids=input_ids, attention_mask=attention_mask, output_hidden_states=bool(layers))
         return [output.hidden_states[layer] for layer in layers] if layers else [output.last_hidden_state]
 
     def emit(self, input_ids: Tensor, attention_mask: Tensor) -> Tensor:

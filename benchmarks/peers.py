@@ -3,7 +3,7 @@
 import json
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -92,7 +92,7 @@ def plain_paper_step(documents: Sequence[Document], steps: int = 4) -> float:
     return min(times)
 
 
-def flair_epochs(python: str, splits: dict[str, Sequence[Document]], epochs: int) -> list[float]:
+def flair_epochs(python: str, splits: Mapping[str, Sequence[Document]], epochs: int) -> list[float]:
     """Each epoch of Flair's tagger with stored embeddings, run by the `python` of an environment that has Flair."""
     with TemporaryDirectory() as folder:
         for name, documents in splits.items():

@@ -41,7 +41,7 @@ class Jobs(argparse.Namespace):
         return {name: path for name in ("model", "exported", "student") if (path := getattr(self, name))}
 
     def crf(self) -> Figures:
-        figures = {}
+        figures: Figures = {}
         for types in (1, 4):
             ours = CRF(types, scheme="BIO")
             theirs, size = torchcrf.CRF(ours.num_tags, batch_first=True), ours.num_tags
@@ -120,7 +120,7 @@ class Jobs(argparse.Namespace):
         return figures
 
     def memory(self) -> Figures:
-        figures = {}
+        figures: Figures = {}
         texts = cycle(document.text for document in self.splits["train"])
         for millions in (1, 10):
             (folder := self.scratch / f"{millions}M").mkdir()

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 import torch
-from transformers import AutoModel, AutoModelForTokenClassification, pipeline
+from transformers import AutoModel, AutoModelForTokenClassification, Trainer, TrainingArguments, pipeline
 
 import toponym_ner
 from modeling_toponym import ToponymConfig, ToponymTagger
@@ -104,6 +104,20 @@ def test_a_newer_format_is_refused():
 def test_a_checkpoint_holds_no_local_path(tiny_model, tiny_encoder):
     files = [path for path in tiny_model.iterdir() if str(tiny_encoder.parent).encode() in path.read_bytes()]
     assert files == []
+
+
+@pytest.mark.parametrize("strategy", ["first", "max", "average"])
+def test_the_stock_pipelines_word_strategies_see_each_character_as_a_word(tiny_model, strategy):
+    stock = pipeline("token-classification", model=str(tiny_model), aggregation_strategy=strategy)
+    assert [(entity["start"], entity["end"]) for entity in stock("归至绍兴。")] == [(2, 4)]
+
+
+def test_the_stock_trainer_predicts_logits_and_leaves_a_frozen_encoder_alone(tiny_model, tmp_path):
+    model, rows = AutoModel.from_pretrained(tiny_model), [{"input_ids": [2, 9, 3], "labels": [-100, 1, -100]}] * 2
+    trainer = Trainer(model, TrainingArguments(tmp_path, max_steps=1, use_cpu=True), train_dataset=rows)
+    trainer.train()
+    assert trainer.predict(rows).predictions.shape == (2, 3, 5)
+    torch.testing.assert_close(model.encoder.state_dict(), load_tagger(tiny_model).encoder.state_dict(), atol=0, rtol=0)
 
 
 REMOTE = """

@@ -132,6 +132,30 @@ def test_hard_wrapped_lines_are_joined(width, joint):
     assert passage == "".join(text[offset] for offset in offsets) == PROSE
 
 
+@pytest.mark.parametrize("width", [5, 8, 12, 20, 35, 50])
+def test_a_file_of_many_short_wrapped_paragraphs_breaks_no_paragraph(width):
+    draw = random.Random(width)
+    paragraphs = [(PROSE * 3)[start : start + draw.randint(15, 120)] for start in range(60)]
+    found = "|".join(passages("\n".join(textwrap.fill(paragraph, width) for paragraph in paragraphs)))
+    assert all(paragraph in found for paragraph in paragraphs)
+
+
+def test_each_section_may_have_its_own_width():
+    sections = [textwrap.fill(PROSE, width) for width in (11, 16, 22)]
+    assert (
+        passages("\n\n".join([*sections, "\n".join(["大潭", "鸟仔峙"] * 15)])) == [PROSE] * 3 + ["大潭", "鸟仔峙"] * 15
+    )
+
+
+@pytest.mark.parametrize(("narrowest", "widest"), [(9, 11), (10, 12), (18, 23)])
+def test_ragged_lines_and_page_breaks_are_joined(narrowest, widest):
+    draw, rest, text = random.Random(0), PROSE * 4, ""
+    while rest:
+        width = draw.randint(narrowest, widest)
+        text, rest = text + rest[:width] + draw.choice(["\n", "\n", "\n\f"]), rest[width:]
+    assert passages(text) == [PROSE * 4]
+
+
 def test_double_spaced_lines_are_joined():
     assert passages("\n\n".join(textwrap.wrap(PROSE, 12))) == [PROSE]
 
@@ -151,6 +175,8 @@ def test_wrapped_english_is_joined_with_spaces():
     "entries",
     [
         ["大潭", "东海", "猫注"],
+        ["浙江省绍兴府余姚县龙泉", "山阴"],
+        ["鸟仔峙", "无乜线", "黄山马", "大潭"],
         ["紹興府", "　　山陰縣", "　　會稽縣"],
         ["浙江绍兴府余姚县", "南昌", "贵州龙场驿", "江西南安府大庾县青龙铺", "赣州府", "广西思恩府田州"],
         [

@@ -19,7 +19,11 @@ from toponym_ner.errors import InputError
 from toponym_ner.output import staging_folder
 
 ONNX_FILE = "model.onnx"
-_REPLACED = re.compile(r"config\.json|model.*\.(safetensors(\.index\.json)?|onnx)|all_results\.json|predictions\.jsonl")
+# Every file that a model's folder gets from us.
+OUR_FILES = re.compile(
+    r"model(-\d+-of-\d+)?\.(safetensors(\.index\.json)?|onnx)|(config|tokenizer(_config)?|all_results|history)\.json"
+    r"|predictions\.jsonl|README\.md|(modeling_toponym|pipeline)\.py"
+)
 
 
 @contextmanager
@@ -97,15 +101,15 @@ def holds_model(folder: Path) -> bool:
 
 
 def refuse_to_overwrite(folder: Path, flag: str) -> None:
-    """Raise if writing a model to `folder` would destroy another model, or somebody's README."""
+    """Raise if writing a model to `folder` would destroy another model, or any file of the user's."""
     if holds_model(folder):
         raise InputError(f"this folder already holds a model; choose another, or pass {flag} to replace it", folder)
     if folder.is_file():
         raise InputError("this is a file; a model needs a folder", folder)
-    if (folder / "README.md").exists() and not any(folder.glob(".partial-*/config.json")):
-        raise InputError(
-            f"the model's card would replace README.md here; choose another folder, or pass {flag}", folder
-        )
+    killed_while_saving = any(folder.glob(".partial-*/config.json"))
+    clashes = sorted(path.name for path in folder.glob("*") if OUR_FILES.fullmatch(path.name))
+    if clashes and not killed_while_saving:
+        raise InputError(f"a model would replace {clashes[0]} here; choose another folder, or pass {flag}", folder)
 
 
 @contextmanager
@@ -117,7 +121,7 @@ def new_model_folder(folder: Path) -> Iterator[Path]:
         (staged / "config.json").write_text(json.dumps(config, indent=2, sort_keys=True) + "\n", encoding="utf-8")
         shutil.copyfile(pipeline.__file__, staged / "pipeline.py")
         for path in sorted(folder.iterdir(), key=lambda path: path.name != "config.json"):
-            if _REPLACED.fullmatch(path.name):
+            if OUR_FILES.fullmatch(path.name):
                 path.unlink()
         for path in sorted(staged.iterdir(), key=lambda path: path.name == "config.json"):
             path.replace(folder / path.name)

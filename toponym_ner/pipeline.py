@@ -11,7 +11,7 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 from typing import Any, NamedTuple
 
 import torch
@@ -28,7 +28,7 @@ _BREAKS = "\n\r\v\f\x85\u2028\u2029"
 _INVISIBLE = "\u00ad\u200b-\u200f\u2060\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef"
 _LINE = re.compile(f"[^\\s{_INVISIBLE}](?:[^{_BREAKS}]*[^\\s{_INVISIBLE}])?")
 _VISIBLE = re.compile(f"[^{_INVISIBLE}]+")
-_BREAK = re.compile(f"\r\n|[{_BREAKS}]")
+_BREAK = re.compile(f"\f?(?:\r\n|[{_BREAKS}])\f?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BLOCK = 20_000
 _POOL = 65_536
@@ -55,45 +55,67 @@ def _lines(text: str) -> Iterator[_Line]:
         position = match.end()
 
 
-def _wrapping(text: str) -> tuple[float, int]:
-    """How wide a line must be to run on into the next, and how many breaks then stand between them.
+def _alike(text: str, lines: Sequence[_Line]) -> bool:
+    """Whether many of `lines` begin or end with one character, as the entries of a list do."""
+    edges = (Counter(text[line.start] for line in lines), Counter(text[line.end - 1] for line in lines))
+    return any(max(edge.values()) > max(1, 0.4 * len(lines)) for edge in edges)
 
-    In hard-wrapped text most characters are in lines of about one width, and few lines are wider. In a list, the
-    entries are short, or differ in width, or begin or end alike.
+
+def _measure(text: str, lines: Sequence[_Line]) -> int | None:
+    """The width at which the whole text is hard-wrapped, if it is.
+
+    Wrapped lines crowd at one width, and few are wider. A list's entries are short, or differ in width, or are alike.
     """
-    widths: Counter[int] = Counter()
-    spacings: Counter[int] = Counter()
-    openings: Counter[str] = Counter()
-    endings: Counter[str] = Counter()
-    for line, following in pairwise(_lines(text)):
-        widths[line.width] += 1
-        spacings[following.breaks_before] += line.width
-        openings[text[line.start]] += 1
-        endings[text[line.end - 1]] += 1
-    lines, never = widths.total(), (float("inf"), 1)
-    if not lines:
-        return never
-    if lines == 1 and following.indent > line.indent:  # a fragment too short to measure, with a hanging indent
-        return 0, 1
+    breaks, last = len(lines) - 1, lines[-1]
+    widths = Counter(line.width for line in lines[:-1])
+    peak = max(widths, key=lambda width: width * widths[width])
+    if breaks == 1 and last.indent > lines[0].indent:  # a fragment too short to measure, with a hanging indent
+        return 0
+    if widths[peak] == breaks > 1:  # all equal
+        short = peak - lines[0].indent < 5 or last.width >= peak
+        return peak if peak >= 8 or not short else None
+    wider = sum(count for width, count in widths.items() if width > peak + 2)
+    spike = widths[peak] >= max(8, 3 * widths[peak - 1], 3 * widths[peak + 1], 10 * wider)
+    if spike and (peak >= 8 or (peak >= 5 and widths[peak - 1])):  # equal but for each paragraph's last line
+        return peak
 
     def near(measure: int) -> range:
-        slack = min(max(1, round(measure / 9)), 12)
+        slack = min(max(1, round(measure / (6 if breaks >= 8 else 14))), 12)
         return range(measure - slack, measure + slack + 1)
 
     def characters(among: Iterable[int]) -> int:
         return sum(width * widths[width] for width in among)
 
     measure = max(widths, key=lambda width: (characters(near(width)), widths[width]))
-    wider = sum(count for width, count in [*widths.items(), (following.width, 1)] if width >= near(measure).stop)
-    if 2 * characters(near(measure)) < characters(widths) or 3 * wider > lines:
-        return never
-    [(spacing, _)] = spacings.most_common(1)
-    if spacing > 1 and (lines < 4 or measure > 100):  # paragraphs between blank lines, not double spacing
-        spacing = 1
-    exact = characters([measure]) >= 0.8 * characters(widths) and widths[measure] > 1
-    alike = lines > 1 and any(edge.most_common(1)[0][1] > max(1, 0.4 * lines) for edge in (openings, endings))
-    wrapped = measure >= 8 if exact else measure >= 10 + 2 * (lines > 1) and not alike
-    return (0.7 * measure, spacing) if wrapped else never
+    share = characters(near(measure)) / characters(widths)
+    wider = sum(line.width >= near(measure).stop for line in lines)
+    wide = measure >= 14 or (measure >= 10 and share >= 0.8 and breaks > 2)
+    return measure if wide and share >= 0.5 and 3 * wider <= breaks and not _alike(text, lines) else None
+
+
+def _runs_on(text: str, lines: Sequence[_Line]) -> list[bool]:
+    """For each line but the last, whether it is hard-wrapped into the next."""
+    if len(lines) < 2:
+        return []
+    measure = _measure(text, lines)
+    full = [measure is not None and line.width >= 0.7 * measure for line in lines[:-1]]
+    # A section may have a measure of its own, which shows as a run of equal lines.
+    for width, run in groupby(range(len(full)), key=lambda index: lines[index].width):
+        start, *rest = run
+        stop = start + 1 + len(rest)
+        # In a long list a few lines are equal by chance, so fewer than four must make up a whole paragraph.
+        alone = lines[stop].width <= width and all(
+            edge in (0, len(lines)) or lines[edge].breaks_before > 1 for edge in (start, stop + 1)
+        )
+        if width >= 8 and stop - start >= (2 if alone else 4) and not _alike(text, lines[start:stop]):
+            full[start:stop] = [True] * (stop - start)
+    # Full lines with blank lines between them are double-spaced, unless they are long enough to be paragraphs.
+    gaps = Counter(after.breaks_before for after, is_full in zip(lines[1:], full, strict=True) if is_full)
+    spacing = 2 if gaps[2] >= max(4, gaps[1]) and (measure or 0) <= 100 else 1
+    return [
+        is_full and after.breaks_before <= spacing and text[line.end - 1] not in "。！？"
+        for (line, after), is_full in zip(pairwise(lines), full, strict=True)
+    ]
 
 
 def unwrap(text: str, names: Sequence[tuple[int, int]] = ()) -> Iterator[tuple[str, Sequence[int]]]:
@@ -102,16 +124,17 @@ def unwrap(text: str, names: Sequence[tuple[int, int]] = ()) -> Iterator[tuple[s
     Hard-wrapped lines are joined, as are lines that one of the sorted `names` crosses; any other break ends a
     passage. Indentation and invisible characters are left out.
     """
-    full, spacing = _wrapping(text)
+    lines = list(_lines(text))
+    runs_on = _runs_on(text, lines)
     starts = [start for start, _ in names]
     pieces: list[str] = []
     offsets = array("q")
-    previous = None
-    for line in _lines(text):
-        if previous is not None:
+    for index, line in enumerate(lines):
+        if index:
+            previous = lines[index - 1]
             name = bisect_left(starts, previous.end) - 1
             crossed = name >= 0 and names[name][1] > line.start
-            if not crossed and (previous.width < full or line.breaks_before != spacing):
+            if not (crossed or runs_on[index - 1]):
                 yield "".join(pieces), offsets
                 pieces, offsets = [], array("q")
             elif max(text[previous.end - 1], text[line.start]) < "\u2000":  # a script that spaces its words
@@ -120,7 +143,6 @@ def unwrap(text: str, names: Sequence[tuple[int, int]] = ()) -> Iterator[tuple[s
         for match in _VISIBLE.finditer(text, line.start, line.end):
             pieces.append(match[0])
             offsets.extend(range(*match.span()))
-        previous = line
     if pieces:
         yield "".join(pieces), offsets
 
@@ -209,6 +231,10 @@ class WordList:
         for word in [words] if isinstance(words, str) else words:
             for window in windowing.windows(word):
                 self.spellings.add(windowing.spelling(window, word))
+            # Byte-level vocabularies spell a word differently after a space.
+            spaced = windowing.backend.encode(f" {word.strip()}", add_special_tokens=False)
+            if word.strip() and spaced.tokens and spaced.tokens[0].startswith("Ġ"):
+                self.spellings.add(tuple(spaced.ids))
         self.lengths: dict[int | str, list[int]] = {}
         for first, length in sorted({(word[0], len(word)) for word in self.spellings}, key=lambda pair: -pair[1]):
             self.lengths.setdefault(first, []).append(length)
@@ -274,6 +300,16 @@ class Recognizer:
         """The names in a text, or a list of them for each of several texts. `options` are those of `find`."""
         return self.find([texts], **options)[0] if isinstance(texts, str) else self.find(list(texts), **options)
 
+    def known_labels(self, labels: Collection[str] | None) -> Collection[str]:
+        """`labels`, as the model spells them, or all of the model's."""
+        known = self.config.entity_types
+        labels = [labels] if isinstance(labels, str) else labels or known
+        spellings = {label.casefold(): label for label in known}
+        labels = [label if label in known else spellings.get(label.casefold(), label) for label in labels]
+        if unknown := sorted(set(labels) - set(known)):
+            raise ValueError(f"the model has no label {', '.join(unknown)}; its labels are {', '.join(known)}")
+        return labels
+
     def word_list(self, words: Iterable[str] | WordList) -> WordList:
         """`words`, prepared once for many calls."""
         return words if isinstance(words, WordList) else WordList(words, self.windowing)
@@ -295,6 +331,7 @@ class Recognizer:
         `forbid` are never names. `progress` is called with the number of characters in each finished batch.
         """
         labels = self.config.entity_types
+        entity_types = self.known_labels(entity_types)
         kinds = [labels.index(prefer_label)] if prefer_label in labels else range(len(labels))
         prefer, forbid = self.word_list(prefer), self.word_list(forbid)
         readings: list[list[_Reading]] = [[] for _ in texts]
@@ -311,7 +348,7 @@ class Recognizer:
             [
                 {"start": start, "end": end, "label": labels[kind], "text": text[start:end], "score": score}
                 for start, end, kind, score, forbidden, _ in _join(reading)
-                if not forbidden and score >= min_score and (entity_types is None or labels[kind] in entity_types)
+                if not forbidden and score >= min_score and labels[kind] in entity_types
             ]
             for text, reading in zip(texts, readings, strict=True)
         ]

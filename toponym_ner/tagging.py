@@ -53,10 +53,11 @@ def tag(
     documents and gets what a single process would.
     """
     recognizer = recognizer_of(model)
-    labels = recognizer.config.entity_types
-    if unknown := sorted(set(options.get("entity_types") or ()) - set(labels)):
-        raise InputError(f"the model has no label {', '.join(unknown)}; its labels are {', '.join(labels)}")
-    options.setdefault("prefer_label", next(filter(is_place, labels), None))
+    try:
+        recognizer.known_labels(options.get("entity_types"))
+    except ValueError as error:
+        raise InputError(str(error)) from error
+    options.setdefault("prefer_label", next(filter(is_place, recognizer.config.entity_types), None))
     for words in {"prefer", "forbid"} & options.keys():
         options[words] = recognizer.word_list(options[words])
 

@@ -55,10 +55,11 @@ def character_tokenizer(
     vocabulary: Mapping[str, int], special_tokens: Mapping[str, str], *, simplify: bool = True
 ) -> Any:
     """A tokenizer over an encoder's `vocabulary` that gives each code point one token and keeps its offset."""
-    backend = Tokenizer(models.WordLevel(dict(vocabulary), unk_token=special_tokens["unk_token"]))
+    # WordPiece never splits a lone character, but tells the stock pipeline that each token is a word of its own.
+    backend = Tokenizer(models.WordPiece(dict(vocabulary), unk_token=special_tokens["unk_token"]))
     # A space in Chinese text is a pause. As [UNK] it would look like a rare character, which suggests a name.
-    pause = next((mark for mark in " ，," if mark in vocabulary), " ")
-    # The table below is applied by grapheme, and would swallow a combining mark along with its base.
+    pause = next((mark for mark in "， ," if mark in vocabulary), " ")
+    # The table below is applied by grapheme, and would swallow a combining mark with its base.
     steps: list[Any] = [
         normalizers.Replace(Regex(r"\s"), pause),
         normalizers.Replace(Regex(r"[\p{M}\p{Cf}]"), "\ufffd"),
@@ -83,8 +84,11 @@ def character_tokenizer(
     )
 
 
-def corpus_tokenizer(texts: Iterable[str]) -> Any:
-    """A character tokenizer for a model without an encoder. Characters seen once stay unknown, which trains [UNK]."""
+def corpus_tokenizer(texts: Iterable[str], known: Mapping[str, int] | None = None) -> Any:
+    """A character tokenizer for a model without an encoder, which extends the vocabulary `known`.
+
+    Characters seen once stay unknown, which trains [UNK], unless the corpus is tiny.
+    """
     seen: Counter[str] = Counter()
     for text in texts:
         seen.update(text)
@@ -92,7 +96,6 @@ def corpus_tokenizer(texts: Iterable[str]) -> Any:
     for character, count in seen.items():
         counts[" " if character.isspace() else forms(character)[0]] += count
     characters = sorted(character for character, count in counts.items() if count > 1 or len(counts) < 100)
-    if is_chinese(characters) and " " in characters and "，" in characters:
-        characters.remove(" ")
-    vocabulary = {token: index for index, token in enumerate([*SPECIAL_TOKENS.values(), *characters])}
+    first = sorted(known, key=known.__getitem__) if known else SPECIAL_TOKENS.values()
+    vocabulary = {token: index for index, token in enumerate(dict.fromkeys([*first, *characters]))}
     return character_tokenizer(vocabulary, SPECIAL_TOKENS)

@@ -119,6 +119,20 @@ def test_a_finished_model_is_replaced_only_when_asked(train, capsys):
     assert (folder / "notes.txt").read_text() == "mine"
 
 
+@pytest.mark.parametrize("name", ["checkpoint-500/model.safetensors", "predictions.jsonl", "pipeline.py", "README.md"])
+def test_a_users_files_in_the_output_folder_are_not_replaced(train, tmp_path, name):
+    (tmp_path / "out" / name).parent.mkdir(parents=True)
+    (tmp_path / "out" / name).write_text("mine")
+    assert (train("out", status=1) / name).read_text() == "mine"
+
+
+def test_a_named_checkpoint_resumes_with_more_epochs_but_not_with_another_head(train, capsys):
+    checkpoint = train("first", "--save_steps", 10) / "checkpoint-10"
+    train("other", "--resume_from_checkpoint", checkpoint, "--lstm_size", 8, status=1)
+    assert "differs in lstm_size" in capsys.readouterr().err
+    assert results(train("longer", "--resume_from_checkpoint", checkpoint, "--num_train_epochs", 3))["epoch"] == 3
+
+
 def test_a_loss_that_turns_nan_stops_the_run_and_saves_no_model(train, capsys):
     folder = train("out", "--head_learning_rate", 1e38, "--warmup_steps", 0, status=1)
     assert "no longer finite" in capsys.readouterr().err
@@ -141,6 +155,13 @@ def test_one_sentence_is_enough_to_train_on(tmp_path):
     flags = ["--model_name_or_path", "none", "--train_file", str(file), "--num_train_epochs", "40"]
     assert main(["train", *flags, "--output_dir", str(tmp_path / "out")]) == 0
     assert [entity["text"] for entity in toponym_ner.load(tmp_path / "out")("歸至紹興。")] == ["紹興"]
+
+    labelled(file, ("往泉州港", (1, 4, "LOC")))
+    assert (
+        main(["train", *flags, "--model_name_or_path", str(tmp_path / "out"), "--output_dir", str(tmp_path / "more")])
+        == 0
+    )
+    assert toponym_ner.load(tmp_path / "more").tokenizer.tokenize("绍兴泉州") == list("绍兴泉州")
 
 
 def test_a_label_that_occurs_only_in_test_counts_as_missed(train, tmp_path):

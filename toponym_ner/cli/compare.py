@@ -82,6 +82,8 @@ def main(argv: Sequence[str]) -> int:
     parser = _parser()
     args, rest = parser.parse_known_args(argv)
     axes = {"model_name_or_path": args.encoders, "head": args.heads} | {flag: values for flag, *values in args.vary}
+    if "seed" in axes:
+        parser.error("use --seeds to vary the seed")
     if [] in axes.values():
         parser.error("--vary takes a flag's name and then its values")
 

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from importlib.resources import files
@@ -12,6 +13,7 @@ import torch
 from transformers import HfArgumentParser, TrainingArguments
 
 from modeling_toponym import HEAD_NAME, has_fast_bf16
+from toponym_ner.checkpoints import OUR_FILES
 from toponym_ner.errors import InputError
 from toponym_ner.ranks import has_accelerator
 
@@ -180,7 +182,11 @@ def _read_flags(path: Any) -> dict[str, Any]:
         settings = json.loads(path.read_bytes())
         if not isinstance(settings, dict):
             raise InputError("expected an object of flags and their values")
-        return parse_flags(as_flags({name: value for name, value in settings.items() if value != []}))
+        optional = (
+            item.name for kind in (ModelArguments, RunArguments) for item in fields(kind) if item.default is None
+        )
+        unset = {name: None for name in optional if settings.get(name, "") is None}
+        return parse_flags(as_flags({name: value for name, value in settings.items() if value != []})) | unset
     except json.JSONDecodeError as error:
         raise InputError(error.msg, path, error.lineno) from error
     except (InputError, UnicodeDecodeError) as error:
@@ -234,9 +240,17 @@ def _check(values: Mapping[str, Any]) -> None:
         if not 0 <= values[name] <= 1:
             raise InputError(f"--{name} must be between 0 and 1")
     least = {"max_seq_length": 4, "window_overlap": 0, "max_train_samples": 1, "per_device_train_batch_size": 1}
-    least |= dict.fromkeys(("conv_kernel_size", "conv_channels", "lstm_size", "embedding_size"), 1)
+    least |= dict.fromkeys(
+        ("gradient_accumulation_steps", "conv_kernel_size", "conv_channels", "lstm_size", "embedding_size"), 1
+    )
     for name, limit in least.items():
         if values[name] is not None and values[name] < limit:
             raise InputError(f"--{name} must be at least {limit}")
+    if not re.fullmatch(r"(.*_)?(f1|precision|recall)", values["metric_for_best_model"]):
+        raise InputError("--metric_for_best_model: expected f1, precision or recall, or one label's, such as LOC_f1")
+    ours = (Path(values[f"{split}_file"] or "").resolve() for split in ("train", "validation", "test"))
+    for path in ours:
+        if path.parent == Path(values["output_dir"] or "trainer_output").resolve() and OUR_FILES.fullmatch(path.name):
+            raise InputError("the run would replace this input; copy it out of --output_dir", path)
     if values["label_smoothing_factor"]:
         raise InputError("--label_smoothing_factor would replace the CRF's loss, and is not supported")

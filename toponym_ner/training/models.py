@@ -39,7 +39,11 @@ def starting_model(arguments: Arguments, labels: Sequence[str], texts: Iterable[
     elif isinstance(config := load_config(arguments.model.config_name or name, **arguments.hub), ToponymConfig):
         tokenizer = load_tokenizer(name, **arguments.hub)
         inherited = {key: getattr(config, key) for key in (*_SHAPE, *_WINDOWS) if key not in arguments.given}
-        model = _continued(load_tagger(name, **arguments.hub), settings | inherited, arguments)
+        trained = load_tagger(name, **arguments.hub)
+        if config.encoder_config is None:
+            tokenizer = corpus_tokenizer(texts, known=tokenizer.get_vocab())
+            settings |= {"freeze_encoder": False, "vocab_size": len(tokenizer)}
+        model = _continued(trained, settings | inherited, arguments)
     else:
         tokenizer = _encoder_tokenizer(arguments)
         model = _on_encoder(config, settings, arguments)
@@ -121,7 +125,7 @@ def _continued(trained: ToponymTagger, settings: dict[str, Any], arguments: Argu
     """A tagger with `settings` that starts from whatever fits of `trained`. Labels are matched by name."""
     old = trained.config
     if old.encoder_config is None:
-        model = ToponymTagger(ToponymConfig(**settings | {"freeze_encoder": False, "vocab_size": old.vocab_size}))
+        model = ToponymTagger(ToponymConfig(**settings))
     else:
         chosen = "encoder_layers" in arguments.given
         layers = _layers(arguments, old.encoder_config.num_hidden_layers) if chosen else old.encoder_layers
@@ -142,6 +146,8 @@ def _continued(trained: ToponymTagger, settings: dict[str, Any], arguments: Argu
         if not key.startswith(("crf.", "head.classifier.")):
             if source.shape == target.shape:
                 target.copy_(source)
+            elif key == "encoder.weight" and source.shape[1] == target.shape[1]:  # new characters come last
+                target[: len(source)] = source
         elif old.tag_scheme != model.config.tag_scheme:
             continue
         elif key == "crf.transitions":

@@ -5,6 +5,7 @@ import logging
 import re
 import shutil
 from collections.abc import Mapping
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,13 @@ from transformers.trainer import TRAINER_STATE_NAME
 
 from toponym_ner.errors import InputError
 from toponym_ner.output import atomic_file
+from toponym_ner.training.arguments import ModelArguments
 
 logger = logging.getLogger(__name__)
 
 FEATURES = ".features"
 _SETTINGS = "run_settings.json"
+_FIXED = ("its labels", *(field.name for field in fields(ModelArguments) if field.name not in ("token", "cache_dir")))
 
 
 def _checkpoints(folder: Path) -> list[Path]:
@@ -49,17 +52,28 @@ def requested_checkpoint(request: str | None, folder: Path) -> Path | None:
     return checkpoint
 
 
-def prepare(folder: Path, settings: Mapping[str, Any], *, afresh: bool, requested: bool) -> None:
-    """Leave in `folder` only complete checkpoints of a run with these `settings`, or of the one `requested`."""
+def _refuse_other_run(folder: Path, settings: Mapping[str, Any]) -> None:
+    earlier = json.loads((folder / _SETTINGS).read_bytes()) if (folder / _SETTINGS).exists() else settings
+    if changed := [name for name, value in settings.items() if earlier.get(name) != value]:
+        raise InputError(
+            f"this folder holds an unfinished run that differs in {', '.join(changed[:3])}; "
+            "repeat its command to resume it, or pass --overwrite_output_dir to start afresh",
+            folder,
+        )
+
+
+def prepare(folder: Path, settings: Mapping[str, Any], *, afresh: bool, requested: Path | None) -> None:
+    """Leave in `folder` only complete checkpoints of a run with these `settings`, or of the one `requested`.
+
+    A requested run may go on with another schedule, such as more epochs, but not with another model or other labels.
+    """
     settings = json.loads(json.dumps(settings, default=str))
-    if last_checkpoint(folder) and not (afresh or requested):
-        earlier = json.loads((folder / _SETTINGS).read_bytes()) if (folder / _SETTINGS).exists() else {}
-        if changed := [name for name, value in settings.items() if earlier.get(name) != value]:
-            raise InputError(
-                f"this folder holds an unfinished run that differs in {', '.join(changed[:3])}; "
-                "repeat its command to resume it, or pass --overwrite_output_dir to start afresh",
-                folder,
-            )
+    if _checkpoints(folder) and not (afresh or requested or (folder / _SETTINGS).exists()):
+        raise InputError("this folder holds checkpoints of something else; choose another --output_dir", folder)
+    if requested:
+        _refuse_other_run(requested.parent, {name: settings[name] for name in _FIXED})
+    elif last_checkpoint(folder) and not afresh:
+        _refuse_other_run(folder, settings)
     for checkpoint in _checkpoints(folder):
         if (afresh and not requested) or not _is_complete(checkpoint):
             _remove(checkpoint)

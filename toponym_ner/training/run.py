@@ -17,7 +17,7 @@ from transformers import set_seed
 from dataset_scripts import Corpus, load_corpus
 from modeling_toponym import ToponymTagger
 from toponym_ner import formats
-from toponym_ner.checkpoints import load_tagger, load_tokenizer, new_model_folder, save_tagger
+from toponym_ner.checkpoints import holds_model, load_tagger, load_tokenizer, new_model_folder, save_tagger
 from toponym_ner.documents import Document
 from toponym_ner.errors import InputError
 from toponym_ner.metrics import calibration_error, score
@@ -60,8 +60,10 @@ def train(arguments: Arguments, corpus: Corpus, *, teacher: str | None = None) -
     windowing = Windowing(tokenizer, model.config)
     augment = arguments.run.unpunctuated_share > 0 and is_chinese(tokenizer.get_vocab())
     examples, views = make_examples(splits["train"], windowing, labels, unpunctuated=augment)
-    if not examples:
-        raise InputError("the training data holds no text")
+    if len(views) < (settings.train_batch_size if settings.dataloader_drop_last else 1):
+        raise InputError("the training data does not fill one batch")
+    if settings.activation_checkpointing and model.config.encoder_config is None:
+        raise InputError("--activation_checkpointing needs an encoder")
     steps = math.ceil(len(views) / (settings.train_batch_size * settings.world_size))
     if (epochs := math.ceil(arguments.run.min_steps / steps)) > settings.num_train_epochs:
         logger.info("The corpus is small, so training takes up to %d epochs", epochs)
@@ -70,7 +72,11 @@ def train(arguments: Arguments, corpus: Corpus, *, teacher: str | None = None) -
     checkpoint = resuming.requested_checkpoint(settings.resume_from_checkpoint, folder)
     if settings.should_save:
         afresh = arguments.run.overwrite_output_dir or str(settings.resume_from_checkpoint).lower() == "false"
-        resuming.prepare(folder, identity(arguments, splits), afresh=afresh, requested=checkpoint is not None)
+        # A student starts from a scratch folder, whose name is new each time.
+        facts = (
+            identity(arguments, splits) | {"its labels": labels} | ({"model_name_or_path": teacher} if teacher else {})
+        )
+        resuming.prepare(folder, facts, afresh=afresh, requested=checkpoint)
     settings.distributed_state.wait_for_everyone()
     if checkpoint := checkpoint or resuming.last_checkpoint(folder):
         logger.info("Resuming from %s", checkpoint)
@@ -136,15 +142,18 @@ def train(arguments: Arguments, corpus: Corpus, *, teacher: str | None = None) -
 def evaluate(arguments: Arguments, corpus: Corpus) -> dict[str, float]:
     """Score a trained tagger without training it. Only the results and predictions are written."""
     splits, name, settings = _splits(arguments, corpus), arguments.model.model_name_or_path, arguments.trainer()
+    folder = arguments.output_dir
     if not splits:
         raise InputError("there is nothing to do: the data has no split for the --do_eval or --do_predict asked for")
+    if holds_model(folder) and folder.resolve() != Path(name).resolve() and not arguments.run.overwrite_output_dir:
+        raise InputError("this folder holds another model, whose scores would be replaced; choose another", folder)
     model, tokenizer = load_tagger(name, **arguments.hub).to(settings.device), load_tokenizer(name, **arguments.hub)
     results, predicted = _score(model, tokenizer, splits, bf16=settings.bf16, labels=arguments.data.entity_types)
     if settings.should_save:
-        earlier = arguments.output_dir / "all_results.json"
+        earlier = folder / "all_results.json"
         redone = tuple({key.partition("_")[0] for key in results})
         kept = json.loads(earlier.read_bytes()).items() if earlier.exists() else ()
-        _write_results(arguments.output_dir, {k: v for k, v in kept if not k.startswith(redone)} | results, predicted)
+        _write_results(folder, {k: v for k, v in kept if not k.startswith(redone)} | results, predicted)
     return results
 
 
