@@ -19,9 +19,7 @@ def killed_at_random(words, *, kills, within, check):
     if sys.platform == "win32":
         pytest.skip("forty fresh interpreters would take minutes")
     context, draw = multiprocessing.get_context("forkserver"), random.Random(0)
-    context.set_forkserver_preload(
-        ["run_ner", "toponym_ner.metrics.seqeval_metric", "transformers.models.bert.modeling_bert"]
-    )
+    context.set_forkserver_preload(["run_ner", "evaluate", "transformers.models.bert.modeling_bert"])
     for _ in range(kills):
         process = context.Process(target=main, args=(words,))
         process.start()

@@ -18,8 +18,8 @@ def _label_field(record: Record) -> str | None:
             continue
         if value and isinstance(value[0], dict) and "start_offset" in value[0]:
             return name
-        may_be_triples = name not in ("entities", "annotations") and "entities" not in record.fields
-        if may_be_triples and (not value or isinstance(value[0], list)):
+        may_be_triples = name not in ("entities", "annotations") and not record.fields.get("entities")
+        if may_be_triples and (isinstance(value[0], list) if value else "entities" not in record.fields):
             return name
     return None
 

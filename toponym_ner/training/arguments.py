@@ -248,8 +248,7 @@ def _check(values: Mapping[str, Any]) -> None:
             raise InputError(f"--{name} must be at least {limit}")
     if not re.fullmatch(r"(.*_)?(f1|precision|recall)", values["metric_for_best_model"]):
         raise InputError("--metric_for_best_model: expected f1, precision or recall, or one label's, such as LOC_f1")
-    ours = (Path(values[f"{split}_file"] or "").resolve() for split in ("train", "validation", "test"))
-    for path in ours:
+    for path in (Path(values[f"{split}_file"] or "").resolve() for split in ("train", "validation", "test")):
         if path.parent == Path(values["output_dir"] or "trainer_output").resolve() and OUR_FILES.fullmatch(path.name):
             raise InputError("the run would replace this input; copy it out of --output_dir", path)
     if values["label_smoothing_factor"]:
