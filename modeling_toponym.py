@@ -94,6 +94,17 @@ def _permute(values: Tensor, order: Tensor) -> Tensor:
     return values.flatten(0, 1).index_select(0, (rows + order).flatten()).view_as(values)
 
 
+def _exp(scores: Tensor) -> Tensor:
+    """The exponential of log-probabilities, in place. A CPU takes a slow path for every result that underflows."""
+    return scores.clamp_(-80, 0).exp_()
+
+
+def _logsumexp(scores: Tensor, dim: int) -> Tensor:
+    top = scores.amax(dim)
+    return _exp(scores.sub_(top.unsqueeze(dim))).sum(dim).log_().add_(top)
+
+
+@torch.inference_mode()
 def _sweep(first: Tensor, emissions: Tensor, transitions: Tensor, reduce: Callable[..., Tensor]) -> Tensor:
     """The score of all prefixes (logsumexp) or the best one (amax) that ends in each tag at each step.
 
@@ -101,8 +112,9 @@ def _sweep(first: Tensor, emissions: Tensor, transitions: Tensor, reduce: Callab
     """
     scores = emissions.clone(memory_format=torch.contiguous_format)
     scores[0] += first
+    pairs = scores.new_empty(len(transitions), *scores.shape[1:])
     for previous, current in zip(scores[:-1, :, None].unbind(), scores[1:].unbind(), strict=True):
-        current.add_(reduce(previous + transitions, 0))
+        current.add_(reduce(torch.add(previous, transitions, out=pairs), 0))
     return scores
 
 
@@ -133,8 +145,15 @@ class Lattice:
     log_partition: Tensor  # [batch]
 
     @property
-    def log_marginals(self) -> Tensor:
-        return (self.forward + self.backward - self.emissions).log_softmax(-1)
+    def marginals(self) -> Tensor:
+        """The probability of each tag at each token."""
+        return _exp(self.forward + self.backward - self.emissions - self.log_partition[:, None, None])
+
+    def pair_counts(self, transitions: Tensor, mask: Tensor) -> Tensor:
+        """How often [batch, tag, next tag] each transition is expected."""
+        before = self.forward[:, :-1].mT.contiguous()[:, :, None]
+        after = (self.backward - self.log_partition[:, None, None])[:, 1:].mT.contiguous()[:, None]
+        return _exp((before + transitions[..., None]).add_(after)).mul_(mask[:, None, None, 1:].float()).sum(-1)
 
 
 class CRF(nn.Module):
@@ -190,11 +209,9 @@ class CRF(nn.Module):
             lattice = self._lattice(emissions, mask)
             # The gradient of the loss is expected minus observed counts, so autograd need not record the sweep.
             gold = nn.functional.one_hot(tags, self.num_tags) * mask[..., None]
-            marginals = lattice.log_marginals.exp() * mask[..., None]
-            surplus = marginals - gold
-            before = (lattice.forward[:, :-1, None] + transitions.T).softmax(-1)  # [batch, step, tag, previous tag]
-            pairs = (before * marginals[:, 1:, :, None]).sum(1).flatten(1)
-            pairs.scatter_add_(1, tags[:, 1:] * self.num_tags + tags[:, :-1], -mask[:, 1:].float())
+            surplus = lattice.marginals * mask[..., None] - gold
+            pairs = lattice.pair_counts(transitions, mask).flatten(1)
+            pairs.scatter_add_(1, tags[:, :-1] * self.num_tags + tags[:, 1:], -mask[:, 1:].float())
             last = (mask.sum(1, keepdim=True) - 1).clamp(min=0)
             score = (self._steps(emissions, tags) * mask).sum(1) + end[tags.gather(1, last)[:, 0]]
             value = (lattice.log_partition - score) * mask[:, 0]
@@ -202,7 +219,7 @@ class CRF(nn.Module):
         if self.learned:
             closing = surplus.gather(1, last[..., None].expand(-1, 1, self.num_tags))[:, 0]
             linear = linear + (surplus[:, 0] * self.start_transitions + closing * self.end_transitions).sum(1)
-            linear = linear + (pairs * self.transitions.T.flatten()).sum(1)
+            linear = linear + (pairs * self.transitions.flatten()).sum(1)
         return value + (linear - linear.detach())
 
     @torch.no_grad()
@@ -215,9 +232,10 @@ class CRF(nn.Module):
         steps = self._pack(emissions, mask, backwards).permute(1, 2, 0)
         best = _sweep(end[:, None], steps, transitions.T[..., None].contiguous(), torch.amax)
         ahead = _permute(best.permute(2, 0, 1).contiguous(), restore.gather(1, order)).unbind(1)
-        path = [(ahead[0] + start).argmax(1)]
-        for step in ahead[1:]:
-            path.append(transitions.index_select(0, path[-1]).add_(step).argmax(1))
+        with torch.inference_mode():
+            path = [(ahead[0] + start).argmax(1)]
+            for step in ahead[1:]:
+                path.append(transitions.index_select(0, path[-1]).add_(step).argmax(1))
         return torch.stack(path, 1).gather(1, inverse) * mask
 
     @torch.no_grad()
@@ -225,7 +243,7 @@ class CRF(nn.Module):
         """Log-probabilities [batch, length, labels] of the BIO labels, lifted so that their argmax is the best path."""
         order, inverse = _packing(mask)
         lattice = self._lattice(self._pack(emissions, mask, order), mask.gather(1, order))
-        marginals = _permute(lattice.log_marginals, inverse).exp() * mask[..., None]
+        marginals = _permute(lattice.marginals, inverse) * mask[..., None]
         labels = self.labels(torch.arange(self.num_tags, device=mask.device))
         logits = marginals.new_zeros(*mask.shape, 1 + 2 * self.types).index_add_(2, labels, marginals)
         logits = logits.clamp(min=1e-30).log()
@@ -283,7 +301,7 @@ class CRF(nn.Module):
             torch.stack([start, end], -1).repeat_interleave(batch, -1),
             torch.cat([emissions, _permute(emissions, backwards)]).permute(1, 2, 0),
             torch.stack([transitions, transitions.T], -1).repeat_interleave(batch, -1),
-            torch.logsumexp,
+            _logsumexp,
         )
         forward, backward = both.permute(2, 0, 1).contiguous().chunk(2)
         backward = _permute(backward, backwards)

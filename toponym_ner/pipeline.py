@@ -209,8 +209,10 @@ class Windowing:
 
 
 def batch_tokens(config: Any, device: torch.device) -> int:
-    """How many tokens to read at once. An encoder saturates a CPU with few, and small batches hold less padding."""
-    return 1024 if device.type == "cpu" and config.encoder_config is not None else 16_384
+    """How many tokens to read at once. A CPU is saturated by few, and small batches hold less padding."""
+    if device.type != "cpu":
+        return 16_384
+    return 2048 if config.encoder_config is None else 1024
 
 
 def batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
