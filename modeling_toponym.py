@@ -392,6 +392,24 @@ def has_fast_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
+class _PackedLinear(nn.Module):
+    """A linear layer for inference, with its weights laid out for oneDNN once and not at every call."""
+
+    def __init__(self, linear: nn.Linear) -> None:
+        super().__init__()
+        self.weight, self.bias = linear.weight, linear.bias
+        self.packed = torch.ops.mkldnn._reorder_linear_weight(linear.weight, 512)
+
+    def forward(self, values: Tensor) -> Tensor:
+        return torch.ops.mkldnn._linear_pointwise(values, self.packed, self.bias, "none", [], "")
+
+
+def _replace_modules(root: nn.Module, kind: type, make: Callable[[Any], nn.Module]) -> None:
+    for name, module in list(root.named_modules()):
+        if type(module) is kind:
+            root.set_submodule(name, make(module).train(module.training))
+
+
 class ToponymTagger(PreTrainedModel):
     """The whole tagger. `from_encoder` starts a new one; `from_pretrained` loads a trained one."""
 
@@ -416,9 +434,7 @@ class ToponymTagger(PreTrainedModel):
             width = config.encoder_config.hidden_size
             if hasattr(self.encoder, "pooler"):
                 self.encoder.pooler = None  # unused weights would stall DDP
-            for name, module in list(self.encoder.named_modules()):
-                if type(module) is nn.Dropout:
-                    self.encoder.set_submodule(name, Dropout(module.p).train(module.training))
+            _replace_modules(self.encoder, nn.Dropout, lambda dropout: Dropout(dropout.p))
         self.crf = CRF.from_config(config)
         self.head = ToponymHead(config, width=width, num_tags=self.crf.num_tags)
         self.post_init()
@@ -468,6 +484,8 @@ class ToponymTagger(PreTrainedModel):
         if bf16:
             weights |= {id(w): nn.Parameter(w.detach().bfloat16(), False) for w in self.encoder.parameters()}
         view: ToponymTagger = copy.deepcopy(self, weights)
+        if bf16 and self.device.type == "cpu" and has_fast_bf16(self.device) and torch.backends.mkldnn.is_available():
+            _replace_modules(view.encoder, nn.Linear, _PackedLinear)
         return view.eval()
 
     def encode(self, input_ids: Tensor, attention_mask: Tensor) -> list[Tensor]:

@@ -208,6 +208,22 @@ def test_the_stock_pipelines_truncation_does_not_reach_the_windows(tiny_model):
     assert list(Windowing(tokenizer, ToponymConfig()).windows(LONG))[-1].ends[-1] == len(LONG)
 
 
+def test_several_threads_give_the_names_of_one_and_keep_torchs_setting(tag):
+    alone = tag([LONG] * 4)
+    torch.set_num_threads(2)
+    try:
+        assert [spans(found) for found in tag([LONG] * 4)] == [spans(found) for found in alone]
+        assert torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(1)
+
+
+def test_the_bf16_copy_finds_the_same_names_and_leaves_the_model_in_fp32(tiny_model, tag):
+    fast = toponym_ner.load(tiny_model, bf16=True)
+    assert spans(fast(LONG)) == spans(tag(LONG))
+    assert {weight.dtype for weight in fast.model.parameters()} == {torch.float32}
+
+
 def test_batches_hold_every_row_once_within_the_budget():
     lengths = [random.Random(index).randint(1, 60) for index in range(200)]
     groups = list(batches(lengths, 128))

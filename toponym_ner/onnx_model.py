@@ -2,6 +2,7 @@
 
 import json
 import logging
+import threading
 import warnings
 from os import PathLike
 from pathlib import Path
@@ -57,8 +58,8 @@ def write_graph(model: ToponymTagger, path: Path, *, int8: bool = True) -> None:
 
 
 def _quantize(quantization: Any, graph: Any, path: Path) -> None:
-    previous = logging.root.manager.disable
-    logging.disable(logging.WARNING)
+    # Without a handler on the root logger, the quantizer's advice would install one and be printed.
+    logging.root.addHandler(silence := logging.NullHandler())
     try:
         quantization.quantize_dynamic(
             graph,
@@ -66,10 +67,9 @@ def _quantize(quantization: Any, graph: Any, path: Path) -> None:
             op_types_to_quantize=["MatMul"],
             nodes_to_exclude=[node.name for node in graph.graph.node if "/head/" in node.name],
             per_channel=True,
-            reduce_range=True,  # full-range weights overflow on CPUs without VNNI
         )
     finally:
-        logging.disable(previous)
+        logging.root.removeHandler(silence)
 
 
 def load_exported(name: str | PathLike[str], config: ToponymConfig, tokenizer: Any, **hub: Any) -> Recognizer:
@@ -77,19 +77,30 @@ def load_exported(name: str | PathLike[str], config: ToponymConfig, tokenizer: A
     runtime = import_extra("onnxruntime", "onnx")
     with loading(name):
         path = cached_file(name, ONNX_FILE, **hub)
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = torch.get_num_threads()
-    options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
-    options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores next
+    sessions: dict[int, Any] = {}
+    lock = threading.Lock()
+
+    def session() -> Any:
+        """One for as many threads as torch would use here: all of them, or one in each of the recognizer's workers."""
+        threads = torch.get_num_threads()
+        with lock:
+            if threads not in sessions:
+                options = runtime.SessionOptions()
+                options.intra_op_num_threads = threads
+                options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
+                options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores next
+                options.add_session_config_entry("session.x64quantprecision", "1")  # or sums overflow without VNNI
+                sessions[threads] = runtime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
+            return sessions[threads]
+
     try:
-        session = runtime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
-        weights = json.loads(session.get_modelmeta().custom_metadata_map["crf"])
+        weights = json.loads(session().get_modelmeta().custom_metadata_map["crf"])
     except Exception as error:  # ONNX Runtime's errors share no narrower class
         raise InputError("damaged, or not written by `toponym export`", path) from error
     crf = CRF.from_config(config)
     crf.load_state_dict({name: torch.tensor(weight) for name, weight in weights.items()})
 
     def emit(ids: Tensor, mask: Tensor) -> Tensor:
-        return torch.from_numpy(session.run(None, {"input_ids": ids.numpy(), "attention_mask": mask.numpy()})[0])
+        return torch.from_numpy(session().run(None, {"input_ids": ids.numpy(), "attention_mask": mask.numpy()})[0])
 
     return Recognizer(tokenizer=tokenizer, config=config, crf=crf, emit=emit, device=torch.device("cpu"))

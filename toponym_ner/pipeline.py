@@ -10,7 +10,9 @@ from array import array
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from itertools import chain, groupby, pairwise
 from typing import Any, NamedTuple
 
@@ -212,7 +214,7 @@ def batch_tokens(config: Any, device: torch.device) -> int:
     """How many tokens to read at once. A CPU is saturated by few, and small batches hold less padding."""
     if device.type != "cpu":
         return 16_384
-    return 2048 if config.encoder_config is None else 1024
+    return 2048 if config.encoder_config is None else 512
 
 
 def batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
@@ -223,6 +225,25 @@ def batches(lengths: Sequence[int], tokens: int) -> Iterator[list[int]]:
         rows = max(1, tokens // lengths[order[start]])
         yield order[start : start + rows]
         start += rows
+
+
+def map_batches(work: Callable[[Any], Any], jobs: Sequence[Any], device: torch.device) -> Iterator[Any]:
+    """`map`, with a batch for each CPU thread where there are enough. That is faster than sharing each batch out."""
+    threads = torch.get_num_threads()
+    if device.type != "cpu" or not 1 < threads <= len(jobs) // 2 or not torch.backends.openmp.is_available():
+        yield from map(work, jobs)
+        return
+    workers = ThreadPoolExecutor(threads, initializer=_use_one_thread)
+    try:
+        yield from workers.map(work, jobs)
+    finally:
+        workers.shutdown(cancel_futures=True)
+        torch.set_num_threads(threads)
+
+
+def _use_one_thread() -> None:
+    torch.get_num_threads()  # a thread's first call to torch would reset its count
+    torch.set_num_threads(1)
 
 
 class WordList:
@@ -335,13 +356,14 @@ class Recognizer:
         labels = self.config.entity_types
         entity_types = self.known_labels(entity_types)
         kinds = [labels.index(prefer_label)] if prefer_label in labels else range(len(labels))
-        prefer, forbid = self.word_list(prefer), self.word_list(forbid)
+        read = partial(self._read, prefer=self.word_list(prefer), kinds=kinds, forbid=self.word_list(forbid))
         readings: list[list[_Reading]] = [[] for _ in texts]
         for pool in self._pools(texts):
             found: dict[int, list[_Name]] = {}
-            for batch in batches([len(window.ids) for _, window in pool], self.batch_tokens):
-                rows = [(texts[pool[row][0]], pool[row][1]) for row in batch]
-                found.update(zip(batch, self._read(rows, prefer, kinds, forbid), strict=True))
+            groups = list(batches([len(window.ids) for _, window in pool], self.batch_tokens))
+            jobs = [[(texts[pool[row][0]], pool[row][1]) for row in group] for group in groups]
+            for group, rows, names in zip(groups, jobs, map_batches(read, jobs, self.device), strict=True):
+                found.update(zip(group, names, strict=True))
                 if progress is not None:
                     progress(sum(window.ends[-1] - window.starts[0] for _, window in rows))
             for row, (index, window) in enumerate(pool):

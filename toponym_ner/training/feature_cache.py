@@ -23,7 +23,7 @@ from tqdm.auto import tqdm
 from modeling_toponym import ToponymTagger
 from toponym_ner.errors import InputError
 from toponym_ner.output import atomic_file
-from toponym_ner.pipeline import Windowing, batch_tokens, batches
+from toponym_ner.pipeline import Windowing, batch_tokens, batches, map_batches
 
 logger = logging.getLogger(__name__)
 
@@ -83,17 +83,20 @@ def _shards(rows: Iterable[Sequence[int]]) -> Iterator[list[tuple[int, ...]]]:
         yield [distinct[index] for index in batch]
 
 
-@torch.inference_mode()
 def _encode(model: ToponymTagger, windowing: Windowing, rows: Sequence[Sequence[int]], bar: tqdm) -> np.ndarray:
     """Features [layers, tokens, width] of `rows`, which are sorted longest first, as bits: NumPy has no bf16."""
-    parts, dtype = [], _half(model)
+    dtype = _half(model)
     limit = torch.finfo(dtype).max
-    for batch in batches([len(row) for row in rows], batch_tokens(model.config, model.device)):
+
+    @torch.inference_mode()
+    def encode(batch: list[int]) -> Tensor:
         ids, mask = (tensor.to(model.device) for tensor in windowing.pad([rows[index] for index in batch]))
         features = torch.stack(model.encode(ids, mask))[:, mask.bool()]
-        parts.append(features.clamp(-limit, limit).to(dtype).view(torch.int16).cpu())
-        bar.update(parts[-1].shape[1])
-    return torch.cat(parts, 1).numpy()
+        bar.update(features.shape[1])
+        return features.clamp(-limit, limit).to(dtype).view(torch.int16).cpu()
+
+    jobs = list(batches([len(row) for row in rows], batch_tokens(model.config, model.device)))
+    return torch.cat(list(map_batches(encode, jobs, model.device)), 1).numpy()
 
 
 def build_cache(
