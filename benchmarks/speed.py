@@ -36,10 +36,6 @@ class Jobs(argparse.Namespace):
     def splits(self) -> dict[str, list[Document]]:
         return load_corpus("chisiec", data_dir=self.data_dir).splits
 
-    @cached_property
-    def models(self) -> dict[str, str]:
-        return {name: path for name in ("model", "exported", "student") if (path := getattr(self, name))}
-
     def crf(self) -> Figures:
         figures: Figures = {}
         for types in (1, 4):
@@ -62,12 +58,13 @@ class Jobs(argparse.Namespace):
         characters, stock = sum(map(len, texts)), peers.stock_pipeline()
         stock(SENTENCE)
         figures = {
-            f"stock_batch_{size}": characters / seconds(partial(stock, texts, batch_size=size)) for size in (1, 4, 32)
+            f"stock_batch_{size}": characters / seconds(partial(stock, texts, batch_size=size))
+            for size in (1, 2, 4, 32)
         }
         best = max(figures.values())
         figures["stock_one_sentence_ms"] = 1000 * seconds(partial(stock, SENTENCE), 20)
-        for name, path in self.models.items():
-            tag = toponym_ner.load(path)
+        for path in self.models:
+            name, tag = path.name, toponym_ner.load(path)
             figures[f"{name}_one_sentence_ms"] = 1000 * seconds(partial(tag, SENTENCE), 20)
             figures[name] = characters / seconds(partial(tag, texts), 3)
             figures[f"{name}_ratio"] = figures[name] / best
@@ -129,7 +126,7 @@ class Jobs(argparse.Namespace):
                 while len(text) < 10_000:
                     text += next(texts) + "\n"
                 (folder / f"{number}.txt").write_text(text, encoding="utf-8")
-            time, memory = command("tag", self.student or self.model, folder, "-o", self.scratch / "tagged.jsonl")
+            time, memory = command("tag", self.models[-1], folder, "-o", self.scratch / "tagged.jsonl")
             figures |= {f"{millions}M_seconds": time, f"{millions}M_mb": memory}
         return figures | {"growth": figures["10M_mb"] / figures["1M_mb"]}
 
@@ -141,7 +138,7 @@ class Jobs(argparse.Namespace):
         for size, file in (("small", small), ("large", large)):
             lines[f"convert_{size}"] = ("convert", file, "--to", "csv")
             lines[f"evaluate_{size}"] = ("evaluate", file, file)
-        lines |= {f"tag_{name}_small": ("tag", path, small) for name, path in self.models.items()}
+        lines |= {f"tag_{path.name}_small": ("tag", path, small) for path in self.models}
         return {name: seconds(partial(command, *words), 3) for name, words in lines.items()}
 
 
@@ -160,9 +157,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", nargs="+", choices=names, default=names)
     parser.add_argument("--data_dir", help="CHisIEC's files (default: download them)")
-    parser.add_argument("--model", required=True, help="a model trained on CHisIEC")
-    parser.add_argument("--exported", help="its copy from `toponym export`")
-    parser.add_argument("--student", help="its student from `toponym distill`")
+    parser.add_argument(
+        "--models", nargs="+", type=Path, default=[], help="folders to tag with; `memory` uses the last one"
+    )
     parser.add_argument("--flair_python", help="the python of an environment with flair 0.15")
     jobs = parser.parse_args(namespace=Jobs())
     for name in jobs.jobs:

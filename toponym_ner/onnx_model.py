@@ -89,7 +89,8 @@ def load_exported(name: str | PathLike[str], config: ToponymConfig, tokenizer: A
                 options.intra_op_num_threads = threads
                 options.enable_mem_pattern = False  # it would keep a plan for every shape of batch
                 options.add_session_config_entry("session.force_spinning_stop", "1")  # torch needs the cores next
-                options.add_session_config_entry("session.x64quantprecision", "1")  # or sums overflow without VNNI
+                if not any("vnni" in name and has for name, has in torch.cpu.get_capabilities().items()):
+                    options.add_session_config_entry("session.x64quantprecision", "1")  # or int8 sums overflow
                 sessions[threads] = runtime.InferenceSession(path, options, providers=["CPUExecutionProvider"])
             return sessions[threads]
 
