@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import toponym_ner
+from benchmarks import results_page
 from toponym_ner.cli import main
 
 ROOT = Path(__file__).parent.parent
@@ -59,3 +60,7 @@ def test_a_pages_links_lead_somewhere(page):
         if heading:
             titles = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert heading in [re.sub(r"[^\w-]", "", title.lower().replace(" ", "-")) for title in titles], heading
+
+
+def test_the_results_page_is_what_the_result_files_give():
+    assert results_page.PAGE.read_text(encoding="utf-8") == results_page.page()
