@@ -404,7 +404,7 @@ class _PackedLinear(nn.Module):
         return torch.ops.mkldnn._linear_pointwise(values, self.packed, self.bias, "none", [], "")
 
 
-def _replace_modules(root: nn.Module, kind: type, make: Callable[[Any], nn.Module]) -> None:
+def _replace_modules(root: nn.Module, kind: type[nn.Module], make: Callable[[Any], nn.Module]) -> None:
     for name, module in list(root.named_modules()):
         if type(module) is kind:
             root.set_submodule(name, make(module).train(module.training))

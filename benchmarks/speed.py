@@ -126,8 +126,7 @@ class Jobs(argparse.Namespace):
                 while len(text) < 10_000:
                     text += next(texts) + "\n"
                 (folder / f"{number}.txt").write_text(text, encoding="utf-8")
-            time, memory = command("tag", self.models[-1], folder, "-o", self.scratch / "tagged.jsonl")
-            figures |= {f"{millions}M_seconds": time, f"{millions}M_mb": memory}
+            _, figures[f"{millions}M_mb"] = command("tag", self.models[-1], folder, "-o", self.scratch / "tagged.jsonl")
         return figures | {"growth": figures["10M_mb"] / figures["1M_mb"]}
 
     def commands(self) -> Figures:
