@@ -12,25 +12,26 @@ from pathlib import Path
 from typing import Any
 
 import xxhash
-from transformers import set_seed
+from transformers import TrainingArguments, set_seed
 
 from dataset_scripts import Corpus, load_corpus
-from modeling_toponym import ToponymTagger
 from toponym_ner import formats
 from toponym_ner.checkpoints import holds_model, load_tagger, load_tokenizer, new_model_folder, save_tagger
 from toponym_ner.documents import Document
 from toponym_ner.errors import InputError
 from toponym_ner.metrics import calibration_error, score
 from toponym_ner.output import atomic_file
-from toponym_ner.pipeline import Windowing
+from toponym_ner.pipeline import Recognizer, Windowing
+from toponym_ner.tagging import tag
 from toponym_ner.tokenization import is_chinese
 from toponym_ner.training import resuming
 from toponym_ner.training.arguments import Arguments
+from toponym_ner.training.calibration import apply_temperature, fit_temperature
 from toponym_ner.training.card import card_text
-from toponym_ner.training.examples import Collator, EpochSampler, make_examples
-from toponym_ner.training.feature_cache import FeatureCache, build_cache
+from toponym_ner.training.examples import Collator, EpochSampler, Example, make_examples
+from toponym_ner.training.feature_cache import build_cache
 from toponym_ner.training.models import starting_model
-from toponym_ner.training.trainer import ToponymTrainer, predict
+from toponym_ner.training.trainer import ToponymTrainer, recognizer_for
 
 logger = logging.getLogger(__name__)
 
@@ -60,41 +61,19 @@ def train(arguments: Arguments, corpus: Corpus, *, teacher: str | None = None) -
     windowing = Windowing(tokenizer, model.config)
     augment = arguments.run.unpunctuated_share > 0 and is_chinese(tokenizer.get_vocab())
     examples, views = make_examples(splits["train"], windowing, labels, unpunctuated=augment)
-    if len(views) < (settings.train_batch_size if settings.dataloader_drop_last else 1):
-        raise InputError("the training data does not fill one batch")
     if settings.activation_checkpointing and model.config.encoder_config is None:
         raise InputError("--activation_checkpointing needs an encoder")
-    steps = math.ceil(len(views) / (settings.train_batch_size * settings.world_size))
-    if (epochs := math.ceil(arguments.run.min_steps / steps)) > settings.num_train_epochs:
-        logger.info("The corpus is small, so training takes up to %d epochs", epochs)
-        settings.num_train_epochs = epochs
+    settings.num_train_epochs = _epochs(settings, windows=len(views), min_steps=arguments.run.min_steps)
 
-    checkpoint = resuming.requested_checkpoint(settings.resume_from_checkpoint, folder)
-    if settings.should_save:
-        afresh = arguments.run.overwrite_output_dir or str(settings.resume_from_checkpoint).lower() == "false"
-        # A student starts from a scratch folder, whose name is new each time.
-        facts = (
-            identity(arguments, splits) | {"its labels": labels} | ({"model_name_or_path": teacher} if teacher else {})
-        )
-        resuming.prepare(folder, facts, afresh=afresh, requested=checkpoint)
-    settings.distributed_state.wait_for_everyone()
-    if checkpoint := checkpoint or resuming.last_checkpoint(folder):
-        logger.info("Resuming from %s", checkpoint)
-
-    cache: FeatureCache | None = None
+    # A student starts from a scratch folder, whose name is new each time.
+    facts = identity(arguments, splits) | {"its labels": labels} | ({"model_name_or_path": teacher} if teacher else {})
+    checkpoint = _checkpoint_to_resume(arguments, settings, facts)
+    cache = None
     if model.config.freeze_encoder and arguments.run.feature_cache:
-        groups = [
-            [examples[view[0]].ids for view in views],
-            [examples[index].ids for view in views for index in view[1:]],
-            *(
-                [window.ids for document in splits.get(name, ()) for window in windowing.windows(document.text)]
-                for name in ("validation", "test")
-            ),
-        ]
         cache = build_cache(
             model.for_inference(bf16=None if settings.bf16 else False),
             windowing,
-            groups,
+            _rows_to_cache(examples, views, splits, windowing),
             Path(arguments.run.feature_cache_dir or folder / resuming.FEATURES),
             rank=settings.process_index,
             ranks=settings.world_size,
@@ -120,7 +99,10 @@ def train(arguments: Arguments, corpus: Corpus, *, teacher: str | None = None) -
     results = trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint)).metrics
     trainer.check_weights()
     del results["total_flos"]
-    scores, predicted = _score(model, tokenizer, splits, bf16=settings.bf16, encode=cache)
+    recognizer = recognizer_for(model, tokenizer, bf16=settings.bf16, encode=cache)
+    results["temperature"] = fit_temperature(recognizer, splits.get("validation", ()))
+    apply_temperature(model, results["temperature"])
+    scores, predicted = _score(recognizer, splits)
     results |= scores | {"train_samples": len(splits["train"]), "parameters": model.num_parameters()}
     results |= {"runtime": time.monotonic() - start, "seconds_per_epoch": trainer.seconds_per_epoch}
     settings.distributed_state.wait_for_everyone()
@@ -148,7 +130,8 @@ def evaluate(arguments: Arguments, corpus: Corpus) -> dict[str, float]:
     if holds_model(folder) and folder.resolve() != Path(name).resolve() and not arguments.run.overwrite_output_dir:
         raise InputError("this folder holds another model, whose scores would be replaced; choose another", folder)
     model, tokenizer = load_tagger(name, **arguments.hub).to(settings.device), load_tokenizer(name, **arguments.hub)
-    results, predicted = _score(model, tokenizer, splits, bf16=settings.bf16, labels=arguments.data.entity_types)
+    recognizer = recognizer_for(model, tokenizer, bf16=settings.bf16)
+    results, predicted = _score(recognizer, splits, labels=arguments.data.entity_types)
     if settings.should_save:
         earlier = folder / "all_results.json"
         redone = tuple({key.partition("_")[0] for key in results})
@@ -189,6 +172,40 @@ def _schedule(arguments: Arguments, splits: Splits) -> dict[str, str]:
     return {"save_strategy": "best"} if unsaved else {}
 
 
+def _epochs(settings: TrainingArguments, *, windows: int, min_steps: int) -> float:
+    if windows < (settings.train_batch_size if settings.dataloader_drop_last else 1):
+        raise InputError("the training data does not fill one batch")
+    steps = math.ceil(windows / (settings.train_batch_size * settings.world_size))
+    if (epochs := math.ceil(min_steps / steps)) > settings.num_train_epochs:
+        logger.info("The corpus is small, so training takes up to %d epochs", epochs)
+    return max(epochs, settings.num_train_epochs)
+
+
+def _checkpoint_to_resume(arguments: Arguments, settings: TrainingArguments, facts: Mapping[str, Any]) -> Path | None:
+    """Ready the output folder for a run with these `facts`, and say where the run goes on from, if anywhere."""
+    folder = arguments.output_dir
+    checkpoint = resuming.requested_checkpoint(settings.resume_from_checkpoint, folder)
+    if settings.should_save:
+        afresh = arguments.run.overwrite_output_dir or str(settings.resume_from_checkpoint).lower() == "false"
+        resuming.prepare(folder, facts, afresh=afresh, requested=checkpoint)
+    settings.distributed_state.wait_for_everyone()
+    if checkpoint := checkpoint or resuming.last_checkpoint(folder):
+        logger.info("Resuming from %s", checkpoint)
+    return checkpoint
+
+
+def _rows_to_cache(
+    examples: Sequence[Example], views: Sequence[range], splits: Splits, windowing: Windowing
+) -> list[list[list[int]]]:
+    """Input ids, in the groups that another run may share: training windows, their copies, each held-out split."""
+    held_out = (splits.get(name, ()) for name in ("validation", "test"))
+    return [
+        [examples[view[0]].ids for view in views],
+        [examples[index].ids for view in views for index in view[1:]],
+        *([window.ids for document in split for window in windowing.windows(document.text)] for split in held_out),
+    ]
+
+
 def identity(arguments: Arguments, splits: Splits) -> dict[str, Any]:
     """All that makes one run differ from another."""
     flags = asdict(arguments.model) | asdict(arguments.data) | asdict(arguments.run) | dict(arguments.values)
@@ -201,14 +218,14 @@ def identity(arguments: Arguments, splits: Splits) -> dict[str, Any]:
 
 
 def _score(
-    model: ToponymTagger, tokenizer: Any, splits: Splits, *, labels: Sequence[str] | None = None, **options: Any
+    recognizer: Recognizer, splits: Splits, *, labels: Sequence[str] | None = None
 ) -> tuple[dict[str, float], list[Document] | None]:
     """Scores on the held-out splits, and the predictions for the test split."""
     results: dict[str, float] = {}
     predictions = {}
     for name, prefix in (("validation", "eval"), ("test", "test")):
         if gold := splits.get(name):
-            predicted = predict(model, tokenizer, gold, **options)
+            predicted = list(tag(recognizer, gold, across_ranks=True))
             predictions[name] = predicted = [doc.keep_labels(labels) for doc in predicted] if labels else predicted
             scores = score(gold, predicted) | {"samples": len(gold)}
             if (error := calibration_error(gold, predicted)) is not None:

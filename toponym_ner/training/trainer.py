@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -15,7 +14,6 @@ from transformers.trainer import TRAINER_STATE_NAME
 from transformers.utils import SAFE_WEIGHTS_NAME
 
 from modeling_toponym import ToponymTagger
-from toponym_ner.documents import Document
 from toponym_ner.errors import InputError
 from toponym_ner.metrics import score
 from toponym_ner.pipeline import Recognizer
@@ -28,17 +26,14 @@ logger = logging.getLogger(__name__)
 _DIVERGED = "the {} is no longer finite at step {}, so training stopped and saved nothing more; lower the learning rate"
 
 
-def predict(
-    model: ToponymTagger, tokenizer: Any, documents: Sequence[Document], *, bf16: bool, encode: Encode | None = None
-) -> list[Document]:
-    """`documents` as `toponym tag` would tag them, on every rank. `encode` stands in for the encoder."""
+def recognizer_for(model: ToponymTagger, tokenizer: Any, *, bf16: bool, encode: Encode | None = None) -> Recognizer:
+    """What `toponym tag` would run, on the model's own head and CRF. `encode` stands in for the encoder."""
     view = model.for_inference(bf16=None if bf16 and encode is None else False)
 
     def emit(ids: Tensor, mask: Tensor) -> Tensor:
         return view.head((encode or view.encode)(ids, mask), mask.bool())
 
-    recognizer = Recognizer(tokenizer=tokenizer, config=view.config, crf=view.crf, emit=emit, device=view.device)
-    return list(tag(recognizer, documents, across_ranks=True))
+    return Recognizer(tokenizer=tokenizer, config=view.config, crf=view.crf, emit=emit, device=view.device)
 
 
 class _Progress(ProgressCallback):
@@ -114,9 +109,10 @@ class ToponymTrainer(Trainer):
 
     def evaluate(self, eval_dataset: Any = None, ignore_keys: Any = None, metric_key_prefix: str = "eval") -> Any:
         start, gold = time.monotonic(), eval_dataset or self.eval_dataset
-        predicted = predict(
-            self.model, self.tagger_tokenizer, gold, bf16=self.args.bf16, encode=self.data_collator.encode
+        recognizer = recognizer_for(
+            self.model, self.tagger_tokenizer, bf16=self.args.bf16, encode=self.data_collator.encode
         )
+        predicted = list(tag(recognizer, gold, across_ranks=True))
         scores = score(gold, predicted) | {"runtime": time.monotonic() - start}
         metrics = {f"{metric_key_prefix}_{name}": value for name, value in scores.items()}
         self.log(metrics)
