@@ -1,13 +1,12 @@
 """Train a toponym tagger: `accelerate launch run_ner.py [FLAGS | args.json]`, the same as `toponym train`."""
 
 import logging
-import os
 import sys
 from collections.abc import Sequence
 
 from dataset_scripts import describe
 from toponym_ner import cli, hub
-from toponym_ner.checkpoints import refuse_to_overwrite
+from toponym_ner.checkpoints import check_output_folder
 from toponym_ner.ranks import use_all_cores
 from toponym_ner.training.arguments import parse_flags, resolve
 from toponym_ner.training.run import corpus_of, evaluate, train
@@ -19,9 +18,9 @@ def main(argv: Sequence[str]) -> int:
     """Check all that can be checked, then train, report and publish."""
     arguments = resolve(parse_flags(argv))
     folder, flags = arguments.output_dir, arguments.values
-    if arguments.does("train") and not arguments.run.overwrite_output_dir:
-        refuse_to_overwrite(folder, "--overwrite_output_dir")
-    pushes = flags["push_to_hub"] and os.environ.get("RANK", "0") == "0"
+    if arguments.does("train"):
+        check_output_folder(folder, overwrite=arguments.run.overwrite_output_dir)
+    pushes = flags["push_to_hub"] and cli.is_first_rank()
     repo, token = flags["hub_model_id"] or folder.resolve().name, flags["hub_token"] or arguments.model.token
     if pushes:
         hub.check_access(repo, token)

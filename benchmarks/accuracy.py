@@ -42,7 +42,7 @@ def wrapped(documents: Sequence[Document]) -> list[Document]:
     """One file, with each passage a paragraph of lines of 20 characters."""
     text, spans, pieces = "", [], []
     for document in documents:
-        spans += [replace(span, start=span.start + len(text), end=span.end + len(text)) for span in document.spans]
+        spans += [span.shifted(len(text)) for span in document.spans]
         text += document.text
         for line in textwrap.wrap(document.text, 20, drop_whitespace=False, break_on_hyphens=False):
             pieces += [*line[:-1], line[-1] + "\n"]

@@ -48,7 +48,7 @@ def _tokens(document: Document) -> str:
 
 
 # The formats without a writer: a file's first line, and the text of one document.
-_READ_ONLY: dict[str, tuple[str, Callable[[Document], str]]] = {
+READ_ONLY: dict[str, tuple[str, Callable[[Document], str]]] = {
     "markus": ("<html>", _markus),
     "tokens": ("", _tokens),
     "kanripo": ("#+TITLE: synthetic\n", lambda document: "<pb:KR_1a>¶\n" + document.text.replace("。", "¶\n")),
@@ -87,7 +87,7 @@ def _measure(folder: Path, characters: int) -> Iterator[tuple[str, str, float, f
         yield "write", format, _megabytes(path), seconds
         if format not in (*_WRITE_ONLY, "doccano-codepoints"):
             yield "read", format, _megabytes(path), _seconds(partial(_read_all, path))
-    for format, (head, render) in _READ_ONLY.items():
+    for format, (head, render) in READ_ONLY.items():
         path = folder / format
         path.write_text(head + "".join(map(render, passages)), encoding="utf-8")
         yield "read", format, _megabytes(path), _seconds(partial(_read_all, path))

@@ -5,18 +5,16 @@ import logging
 from collections.abc import Collection
 from dataclasses import replace
 from itertools import chain
-from os import PathLike
 from typing import Any
 
 from dataset_scripts.corpus import BUILDERS, SPLITS, Corpus, Splits
 from dataset_scripts.splitting import complete
 from toponym_ner import formats
 from toponym_ner.errors import InputError
+from toponym_ner.formats.files import PathName
 from toponym_ner.formats.labels import matching_labels
 
 logger = logging.getLogger(__name__)
-
-PathName = str | PathLike[str]
 
 
 def load_corpus(

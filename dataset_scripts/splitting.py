@@ -144,7 +144,7 @@ def _assemble(documents: Sequence[Document], pieces: Sequence[_Piece], sides: li
             first_name += len(names)
             part = document
             if end - start < len(document.text):
-                spans = tuple(replace(span, start=span.start - start, end=span.end - start) for span in names)
+                spans = tuple(span.shifted(-start) for span in names)
                 text = document.text[start:end]
                 part = replace(document, text=text, spans=spans, id=f"{document.id}[{start}:{end}]", source=None)
             splits.setdefault(side, []).append(part)

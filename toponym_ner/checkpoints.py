@@ -78,9 +78,9 @@ def load_tokenizer(name: str | PathLike[str], **hub: Any) -> Any:
         return PreTrainedTokenizerFast.from_pretrained(name, **hub)
 
 
-def load_tagger(name: str | PathLike[str], **hub: Any) -> ToponymTagger:
-    """A trained tagger with every one of its weights."""
-    config = load_tagger_config(name, **hub)
+def load_tagger(name: str | PathLike[str], config: ToponymConfig | None = None, **hub: Any) -> ToponymTagger:
+    """A trained tagger with every one of its weights. `config` is its own, if that is loaded already."""
+    config = config or load_tagger_config(name, **hub)
     if getattr(config, "exported", False):
         raise InputError("this is an exported model, which can only tag; use the model that it was made from", name)
     with loading(name):
@@ -100,16 +100,21 @@ def holds_model(folder: Path) -> bool:
     return (folder / "config.json").exists()
 
 
-def refuse_to_overwrite(folder: Path, flag: str) -> None:
-    """Raise if writing a model to `folder` would destroy another model, or any file of the user's."""
-    if holds_model(folder):
-        raise InputError(f"this folder already holds a model; choose another, or pass {flag} to replace it", folder)
+def check_output_folder(folder: Path, *, overwrite: bool, source: str | None = None) -> None:
+    """Raise if a model written to `folder` would destroy its `source` or, without `overwrite`, anything at all."""
+    if source is not None and folder.resolve() == Path(source).resolve():
+        raise InputError("the new model needs a folder of its own", folder)
     if folder.is_file():
         raise InputError("this is a file; a model needs a folder", folder)
+    if overwrite:
+        return
+    advice = "choose another folder, or pass --overwrite_output_dir"
+    if holds_model(folder):
+        raise InputError(f"this folder already holds a model; {advice} to replace it", folder)
     killed_while_saving = any(folder.glob(".partial-*/config.json"))
     clashes = sorted(path.name for path in folder.glob("*") if OUR_FILES.fullmatch(path.name))
     if clashes and not killed_while_saving:
-        raise InputError(f"a model would replace {clashes[0]} here; choose another folder, or pass {flag}", folder)
+        raise InputError(f"a model would replace {clashes[0]} here; {advice}", folder)
 
 
 @contextmanager

@@ -51,6 +51,10 @@ class Span:
 
         return _LINE_BREAK.sub(joint, self.text)
 
+    def shifted(self, by: int) -> "Span":
+        """The same name in a text that starts `by` characters earlier."""
+        return replace(self, start=self.start + by, end=self.end + by)
+
 
 @dataclass(frozen=True, slots=True)
 class Document:

@@ -1,12 +1,11 @@
-"""Choosing what to correct: the passages in which the model is least sure of a name."""
+"""Passages of a length to read, and those among them in which the model is least sure of a name."""
 
 import heapq
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
-from toponym_ner.documents import Document
+from toponym_ner.documents import Document, Span
 
 PASSAGE_CHARACTERS = 300
 
@@ -14,21 +13,27 @@ PASSAGE_CHARACTERS = 300
 _CUTS = [re.compile(pattern, re.DOTALL) for pattern in (r".*[。！？.!?][」』”’）)]*\s*", r".*[\r\n]", r".*\W", r".*")]
 
 
-def passages(document: Document, size: int = PASSAGE_CHARACTERS) -> Iterator[Document]:
-    """A short document itself; a long one in pieces of about `size` characters, never cut inside a name."""
+def stretches(document: Document, size: int) -> Iterator[tuple[int, int, tuple[Span, ...]]]:
+    """Start, end and names of stretches of about `size` characters, never cut inside a name. There is at least one."""
     text, spans, start, first = document.text, document.spans, 0, 0
-    if len(text) <= size:
-        yield document
-        return
-    while start < len(text):
-        end = len(text)
-        if end - start > size:
-            end = next(cut.end() for pattern in _CUTS if (cut := pattern.match(text, start + size // 3, start + size)))
+    while len(text) - start > size:
+        end = next(cut.end() for pattern in _CUTS if (cut := pattern.match(text, start + size // 3, start + size)))
         last = bisect_left(spans, end, key=lambda span: span.start)
         end = max(end, spans[last - 1].end) if last else end
-        names = tuple(replace(span, start=span.start - start, end=span.end - start) for span in spans[first:last])
-        yield Document(text[start:end], names, f"{document.id}#{start}-{end}", document.meta, document.path)
+        yield start, end, spans[first:last]
         start, first = end, last
+    if start < len(text) or not text:
+        yield start, len(text), spans[first:]
+
+
+def passages(document: Document, size: int = PASSAGE_CHARACTERS) -> Iterator[Document]:
+    """A short document itself, or a long one's stretches as documents of their own."""
+    if len(document.text) <= size:
+        yield document
+        return
+    for start, end, spans in stretches(document, size):
+        names = tuple(span.shifted(-start) for span in spans)
+        yield Document(document.text[start:end], names, f"{document.id}#{start}-{end}", document.meta, document.path)
 
 
 def least_confident(documents: Iterable[Document], count: int) -> list[Document]:

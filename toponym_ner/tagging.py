@@ -27,7 +27,7 @@ def load(model: str | PathLike[str], *, device: Any = None, bf16: bool | None = 
         from toponym_ner.onnx_model import load_exported
 
         return load_exported(model, config, tokenizer, **hub)
-    tagger = load_tagger(model, **hub)
+    tagger = load_tagger(model, config, **hub)
     if device is not None:
         tagger.to(device)
     return ToponymPipeline(model=tagger, tokenizer=tokenizer, task=TASK, device=device, bf16=bf16)

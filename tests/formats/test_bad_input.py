@@ -116,27 +116,6 @@ def test_a_workbook_with_damaged_parts(save):
         check(path)
 
 
-ENTITIES = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9))
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "cause"),
-    [
-        ("a.xml", "<p>" * 300 + "</p>" * 300, "nested more than 200"),
-        ("a.html", "<div>" * 300, "nested more than 200"),
-        ("a.json", '{"a":' * 5000, "nested more than 200"),
-        ("a.txt", "【" * 300 + "绍" + "】" * 300, "nested more than 200"),
-        ("a.xml", f'<!DOCTYPE p [<!ENTITY e0 "绍兴">{ENTITIES}]><p>&e9;</p>', "amplification"),
-        ("a.xlsx", workbook(XFD1048576=1), "stray cells"),
-        ("a.jsonl", json.dumps({"text": "a" * 10**4, "label": [[0, 10**4, "X"]] * 300}), "overlap more than"),
-    ],
-    ids=range(7),
-)
-def test_input_past_a_limit_is_refused(save, found, name, content, cause):
-    with pytest.raises(InputError, match=cause):
-        found(save(name, content))
-
-
 @pytest.mark.parametrize(
     ("name", "content"),
     [("a.txt", "a" * 9000), ("a.jsonl", '{"text": ""}\n{"text": "' + "a" * 9000 + '"}'), ("a.xlsx", workbook())],

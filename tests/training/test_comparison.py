@@ -2,6 +2,7 @@
 
 import csv
 import json
+from pathlib import Path
 from statistics import fmean
 
 import pytest
@@ -32,7 +33,7 @@ def test_a_grid_gives_a_table_and_plots_and_is_not_trained_twice(train_flags, tm
         main([*command, "--dropout", "0.2"])
 
 
-@pytest.mark.parametrize("name", sorted(path.name.removesuffix(".json") for path in comparison.EXPERIMENTS.iterdir()))
+@pytest.mark.parametrize("name", sorted(path.stem for path in Path(comparison.__file__).parent.glob("experiments/*")))
 def test_every_row_of_the_papers_experiments_is_a_distinct_valid_run(name):
     experiment = comparison.load_experiment(name)
     runs = [resolve(parse_flags(as_flags({**experiment.flags, **row.flags}))) for row in experiment.rows]

@@ -187,6 +187,7 @@ def test_a_trained_model_is_scored_without_training(train, tiny_model):
         (("--encoder_layers", "7"), "no layer 7"),
         (("--encoder_layers", "0,1,2,3,4"), "at most 4"),
         (("--max_seq_length", "600"), "limit of 512"),
+        (("--report_to", "no_such_logger"), "--report_to no_such_logger"),
         (("--no_such_flag",), "--no_such_flag"),
     ],
 )

@@ -26,6 +26,11 @@ COMMANDS = {
 }
 
 
+def is_first_rank() -> bool:
+    """Whether this is the only process, or the one of the launcher's that speaks and writes."""
+    return os.environ.get("RANK", "0") == "0"
+
+
 def run(command: Callable[[], int]) -> int:
     """Run an entry point: messages go to standard error, and a user's mistake is one line with exit status 1."""
     for stream in (sys.stdout, sys.stderr):
@@ -35,7 +40,7 @@ def run(command: Callable[[], int]) -> int:
     loggers = [logging.getLogger(name) for name in ("toponym_ner", "dataset_scripts")]
     for logger in loggers:
         logger.addHandler(handler)
-        logger.setLevel(logging.INFO if os.environ.get("RANK", "0") == "0" else logging.ERROR)
+        logger.setLevel(logging.INFO if is_first_rank() else logging.ERROR)
     try:
         return command()
     except BrokenPipeError:  # as after `| head`

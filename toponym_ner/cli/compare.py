@@ -3,12 +3,12 @@
 import argparse
 import json
 import logging
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from toponym_ner.cli import is_first_rank
 from toponym_ner.errors import InputError
 from toponym_ner.formats.tables import write_csv
 from toponym_ner.output import atomic_file
@@ -99,7 +99,7 @@ def main(argv: Sequence[str]) -> int:
     )
     use_all_cores()
     outcomes = list(run_experiment(experiment, args.output))
-    if os.environ.get("RANK", "0") != "0":
+    if not is_first_rank():
         return 0
 
     summary = _summary(experiment, outcomes)

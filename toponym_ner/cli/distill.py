@@ -25,17 +25,14 @@ def main(argv: Sequence[str]) -> int:
     args, rest = parser.parse_known_args(argv)
     inputs = read_inputs(args, labelled=False)
 
-    from toponym_ner.checkpoints import refuse_to_overwrite
+    from toponym_ner.checkpoints import check_output_folder
     from toponym_ner.training.arguments import parse_flags
     from toponym_ner.training.distillation import distill
 
     flags = parse_flags(rest) | {"output_dir": str(args.output)}
-    if args.output.resolve() == Path(args.model).resolve():
-        raise InputError("the student needs a folder of its own", args.output)
     if flags.get("push_to_hub"):
         raise InputError("publish the student afterwards, with `toponym push`")
-    if not flags.get("overwrite_output_dir"):
-        refuse_to_overwrite(args.output, "--overwrite_output_dir")
+    check_output_folder(args.output, overwrite=bool(flags.get("overwrite_output_dir")), source=args.model)
     results = distill(args.model, inputs, flags)
     logger.info("Saved in %s", args.output)
     if "eval_f1" in results:

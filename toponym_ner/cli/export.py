@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from toponym_ner.documents import Document
-from toponym_ner.errors import InputError, import_extra
+from toponym_ner.errors import import_extra
 from toponym_ner.formats import read
 from toponym_ner.review import passages
 
@@ -41,13 +41,10 @@ def main(argv: Sequence[str]) -> int:
     import_extra("onnxruntime", "onnx")
 
     from dataset_scripts import load_corpus
-    from toponym_ner.checkpoints import refuse_to_overwrite
+    from toponym_ner.checkpoints import check_output_folder
     from toponym_ner.export import export
 
-    if args.output.resolve() == Path(args.model).resolve():
-        raise InputError("the copy needs a folder of its own", args.output)
-    if not args.overwrite_output_dir:
-        refuse_to_overwrite(args.output, "--overwrite_output_dir")
+    check_output_folder(args.output, overwrite=args.overwrite_output_dir, source=args.model)
     tested = Path(args.model, "predictions.jsonl")
     source = args.sample or (tested if tested.exists() else None)
     sample = _sample(read(source, labelled=False) if source else load_corpus("genglubu_demo").splits["test"])

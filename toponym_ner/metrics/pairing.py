@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import accumulate
 from os.path import commonprefix
 
-from toponym_ner.documents import Document, Span
+from toponym_ner.documents import Document
 from toponym_ner.errors import InputError
 
 logger = logging.getLogger(__name__)
@@ -77,12 +77,8 @@ def _moved(guess: Document, truth: Document) -> Document:
 def _joined(documents: Sequence[Document]) -> Document:
     """One document, with a line break between the given ones."""
     starts = accumulate((len(document.text) + 1 for document in documents), initial=0)
-    spans = [_shifted(span, by) for document, by in zip(documents, starts, strict=False) for span in document.spans]
+    spans = [span.shifted(by) for document, by in zip(documents, starts, strict=False) for span in document.spans]
     return replace(documents[0], text="\n".join(document.text for document in documents), spans=tuple(spans))
-
-
-def _shifted(span: Span, by: int) -> Span:
-    return replace(span, start=span.start + by, end=span.end + by)
 
 
 def _recut(gold: Sequence[Document], predicted: Sequence[Document]) -> tuple[list[Document], list[Document]]:
@@ -95,7 +91,7 @@ def _recut(gold: Sequence[Document], predicted: Sequence[Document]) -> tuple[lis
         count = bisect_left(span_starts, next_start)
         if not count or spans[count - 1].end < next_start:
             truths.append(_joined(gold[first:last]))
-            guesses.append(replace(truths[-1], spans=tuple(_shifted(span, -start) for span in spans[done:count])))
+            guesses.append(replace(truths[-1], spans=tuple(span.shifted(-start) for span in spans[done:count])))
             first, start, done = last, next_start, count
     return truths, guesses
 

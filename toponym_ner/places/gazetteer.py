@@ -2,7 +2,6 @@
 
 import logging
 import math
-import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -12,12 +11,11 @@ from itertools import chain
 
 from toponym_ner.documents import Place
 from toponym_ner.errors import InputError
+from toponym_ner.formats.files import PathName
 from toponym_ner.formats.tables import find_column, read_table
 from toponym_ner.glyphs import fold, to_traditional
 
 logger = logging.getLogger(__name__)
-
-PathName = str | os.PathLike[str]
 
 _HEADERS = {
     "name": "c_name_chn name_chn name_ch name_zh nm_ch nm_simp name placename toponym place "

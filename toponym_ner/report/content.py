@@ -3,26 +3,24 @@
 Offsets leave here in UTF-16 units, which is how JavaScript counts.
 """
 
-import re
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import asdict, dataclass, field, replace
 from statistics import fmean
 from typing import Any
 
 from toponym_ner.documents import PLACE_LABELS, Document, Place, Span, is_place
 from toponym_ner.errors import InputError
+from toponym_ner.formats.offsets import to_utf16
 from toponym_ner.glyphs import fold, forms
 from toponym_ner.places.routes import Leg, find_legs, route_graph
 from toponym_ner.report.layout import grid_layout
+from toponym_ner.review import stretches
 
 MAX_CHARACTERS = 50_000_000
 MAX_STOPS = 200
 PAGE_LENGTH = 12_000  # characters shown at once
 _HEADING_LENGTH = 40  # what a document's heading takes from a page
-
-_BEYOND_BMP = re.compile("[\U00010000-\U0010ffff]")
 
 
 @dataclass
@@ -58,12 +56,7 @@ class Content:
             raise InputError(cause, document.path)
         doc = len(self.documents)
         self.documents.append({"id": document.id or f"document {doc + 1}", "text": document.text})
-        pairs = [match.start() for match in _BEYOND_BMP.finditer(document.text)]
-
-        def units(offset: int) -> int:
-            return offset + bisect_left(pairs, offset)
-
-        parts = list(_parts(document))
+        units, parts = to_utf16(document.text), list(stretches(document, PAGE_LENGTH))
         for part, (start, end, spans) in enumerate(parts, 1):
             first = len(self.mentions)
             self.mentions += [(doc, units(span.start), units(span.end), *self._count(span)) for span in spans]
@@ -152,19 +145,3 @@ def _folds(names: Iterable[str]) -> dict[str, str]:
     """The standard form of each way to write a character of `names`, for searching across scripts."""
     written = {form for character in set("".join(names)) for form in forms(character)}
     return {form: fold(form) for form in sorted(written) if fold(form) != form}
-
-
-def _parts(document: Document) -> Iterator[tuple[int, int, Sequence[Span]]]:
-    """Cut a text into (start, end, spans) of about a page, after a line or sentence if it can, never inside a name."""
-    text, spans = document.text, document.spans
-    start = first = 0
-    while len(text) - start > PAGE_LENGTH:
-        limit = start + PAGE_LENGTH
-        ends = (text.rfind(mark, limit - PAGE_LENGTH // 4, limit) + 1 for mark in "\n。 ")
-        end = next(filter(None, ends), limit)
-        last = bisect_left(spans, end, key=lambda span: span.start)
-        end = max(end, spans[last - 1].end) if last else end
-        yield start, end, spans[first:last]
-        start, first = end, last
-    if start < len(text) or not text:
-        yield start, len(text), spans[first:]

@@ -6,11 +6,13 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from importlib.resources import files
+from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import Any, Literal, NoReturn
 
 import torch
 from transformers import HfArgumentParser, TrainingArguments
+from transformers.integrations import get_available_reporting_integrations
 
 from modeling_toponym import HEAD_NAME, has_fast_bf16
 from toponym_ner.checkpoints import OUR_FILES
@@ -18,7 +20,6 @@ from toponym_ner.errors import InputError
 from toponym_ner.ranks import has_accelerator
 
 DEFAULT_ENCODER = "google-bert/bert-base-chinese"
-RECIPES = files("toponym_ner.training") / "recipes"
 
 # Where the Trainer's own defaults do not suit a tagger.
 _TRAINER_DEFAULTS = {
@@ -193,16 +194,18 @@ def _read_flags(path: Any) -> dict[str, Any]:
         raise InputError(str(error), path) from error
 
 
-def _recipe(name: str) -> dict[str, Any]:
-    names = sorted(path.name.removesuffix(".json") for path in RECIPES.iterdir())
-    if name not in names and not Path(name).is_file():
-        raise InputError(f'there is no recipe "{name}"; choose from {", ".join(names)}, or give a JSON file')
-    return _read_flags(RECIPES / f"{name}.json" if name in names else Path(name))
+def settings_file(kind: Literal["recipe", "experiment"], name: str) -> Traversable:
+    """The built-in file of this `kind` and `name`, or else the user's file at that path."""
+    built_in = {path.name.removesuffix(".json"): path for path in (files(__package__) / f"{kind}s").iterdir()}
+    if name not in built_in and not Path(name).is_file():
+        raise InputError(f'there is no {kind} "{name}"; choose from {", ".join(sorted(built_in))}, or give a JSON file')
+    return built_in.get(name, Path(name))
 
 
 def resolve(given: Mapping[str, Any]) -> Arguments:
     """The settings of a run: those `given`, then the recipe's, then the defaults."""
-    values = vars(_parser().parse_args([])) | _TRAINER_DEFAULTS | _recipe(given.get("recipe", "accurate")) | given
+    recipe = _read_flags(settings_file("recipe", given.get("recipe", RunArguments.recipe)))
+    values = vars(_parser().parse_args([])) | _TRAINER_DEFAULTS | recipe | given
     # What a flag plainly means wins over a default that would cancel it.
     headless = values["freeze_encoder"] or values["model_name_or_path"].lower() == "none"
     if headless and "learning_rate" in given and "head_learning_rate" not in given:
@@ -251,5 +254,9 @@ def _check(values: Mapping[str, Any]) -> None:
     for path in (Path(values[f"{split}_file"] or "").resolve() for split in ("train", "validation", "test")):
         if path.parent == Path(values["output_dir"] or "trainer_output").resolve() and OUR_FILES.fullmatch(path.name):
             raise InputError("the run would replace this input; copy it out of --output_dir", path)
+    reporters = values["report_to"] if isinstance(values["report_to"], list) else [values["report_to"]]
+    for name in set(reporters) - {None, "none", "all"}:
+        if name not in get_available_reporting_integrations():
+            raise InputError(f"--report_to {name}: no such logger is installed; install its package with pip")
     if values["label_smoothing_factor"]:
         raise InputError("--label_smoothing_factor would replace the CRF's loss, and is not supported")

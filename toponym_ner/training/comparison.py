@@ -5,7 +5,6 @@ import logging
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from importlib.resources import files
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -18,13 +17,11 @@ from dataset_scripts import Corpus
 from toponym_ner.checkpoints import load_tagger, load_tokenizer
 from toponym_ner.errors import InputError
 from toponym_ner.pipeline import Windowing
-from toponym_ner.training.arguments import as_flags, parse_flags, resolve
+from toponym_ner.training.arguments import as_flags, parse_flags, resolve, settings_file
 from toponym_ner.training.examples import Collator, make_examples
 from toponym_ner.training.run import corpus_of, identity, train
 
 logger = logging.getLogger(__name__)
-
-EXPERIMENTS = files("toponym_ner.training") / "experiments"
 
 
 @dataclass(frozen=True)
@@ -61,11 +58,9 @@ class Outcome:
 
 def load_experiment(name: str) -> Experiment:
     """A built-in experiment, or one in a JSON file."""
-    names = sorted(path.name.removesuffix(".json") for path in EXPERIMENTS.iterdir())
-    if name not in names and not Path(name).is_file():
-        raise InputError(f'there is no experiment "{name}"; choose from {", ".join(names)}, or give a JSON file')
+    file = settings_file("experiment", name)
     try:
-        fields = json.loads((EXPERIMENTS / f"{name}.json" if name in names else Path(name)).read_bytes())
+        fields = json.loads(file.read_bytes())
         return Experiment(**fields | {"rows": [Row(**row) for row in fields["rows"]]})
     except (ValueError, TypeError, KeyError) as error:
         raise InputError(f"not an experiment ({error})", name, getattr(error, "lineno", None)) from error
