@@ -9,6 +9,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
 from safetensors import SafetensorError
 from transformers import AutoConfig, PreTrainedTokenizerFast
 from transformers.utils import logging as transformers_logging
@@ -16,6 +17,7 @@ from transformers.utils import logging as transformers_logging
 from modeling_toponym import ToponymConfig, ToponymTagger
 from toponym_ner import pipeline
 from toponym_ner.errors import InputError
+from toponym_ner.hub import quiet_retries
 from toponym_ner.output import staging_folder
 
 ONNX_FILE = "model.onnx"
@@ -43,17 +45,21 @@ def quietly() -> Iterator[None]:
 def loading(name: str | PathLike[str]) -> Iterator[None]:
     """Load quietly, and turn a failure into one line."""
     try:
-        with quietly():
+        with quietly(), quiet_retries():
             yield
     except InputError:
         raise
     except (OSError, ValueError, SafetensorError) as error:
         cause = " ".join(str(error).split("\n")[0].split())
-        if not Path(name).exists():
-            raise InputError(
-                f"no such folder, and no such model could be fetched from the Hub ({cause})", name
-            ) from error
-        raise InputError(f"cannot load this model ({cause})", name) from error
+        if Path(name).exists():
+            raise InputError(f"cannot load this model ({cause})", name) from error
+        if isinstance(answer := error.__cause__, RepositoryNotFoundError):
+            cause = "the Hub has no such model, or none that you may read; for a private one, run `hf auth login`"
+        elif isinstance(answer, HfHubHTTPError) and answer.response.status_code == 401:
+            cause = "the Hub rejected the token; run `hf auth login`, or correct HF_TOKEN"
+        else:
+            cause = f"it could not be fetched from the Hub ({cause})"
+        raise InputError(f"no such folder, and {cause}", name) from error
 
 
 def load_config(name: str | PathLike[str], **hub: Any) -> Any:

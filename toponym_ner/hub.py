@@ -105,14 +105,23 @@ def _client(token: str | None) -> HfApi:
 
 
 @contextmanager
-def _hub_errors(api: HfApi, repo_id: str) -> Iterator[None]:
-    """Turn a failure into one line. The client's three upload paths share no exception class."""
-    # It would log two lines for each retry, with the signed address of the upload.
+def quiet_retries() -> Iterator[None]:
+    """Without the client's two log lines for each retry, which hold the signed address of an upload."""
     retries = logging.getLogger("huggingface_hub.utils._http")
     level = retries.level
     retries.setLevel(logging.ERROR)
     try:
         yield
+    finally:
+        retries.setLevel(level)
+
+
+@contextmanager
+def _hub_errors(api: HfApi, repo_id: str) -> Iterator[None]:
+    """Turn a failure into one line. The client's three upload paths share no exception class."""
+    try:
+        with quiet_retries():
+            yield
     except InputError:
         raise
     except Exception as error:
@@ -131,8 +140,6 @@ def _hub_errors(api: HfApi, repo_id: str) -> Iterator[None]:
         else:
             reason = str(cause)
         raise InputError(" ".join(f"cannot push to {repo_id}: {reason}".split())) from error
-    finally:
-        retries.setLevel(level)
 
 
 def _uploads(folder: Path) -> dict[str, Path | bytes]:

@@ -30,8 +30,8 @@ class Hub(ThreadingHTTPServer):
             case "PUT", ["blobs", oid]:
                 self.blobs[oid] = body
                 return 200, {}
-            case _ if token not in (self.token, self.read_token) and (method == "POST" or "whoami" in route):
-                return 401, {"error": "Invalid credentials"}
+            case _ if token not in (self.token, self.read_token) and (token or method == "POST" or "whoami" in route):
+                return 401, {"error": "Invalid credentials in Authorization header"}
             case "GET", ["api", "whoami-v2"]:
                 role = "write" if token == self.token else "read"
                 return 200, {"name": self.user, "orgs": [{"name": "archive"}], "auth": {"accessToken": {"role": role}}}
@@ -67,6 +67,8 @@ class Hub(ThreadingHTTPServer):
                     return 200, [{"type": "file", "path": p, "size": len(b), "oid": etag(b)} for p, b in files.items()]
             case _, [owner, name, "resolve", _, path] if path in self.repos.get(f"{owner}/{name}", ()):
                 return 200, self.repos[f"{owner}/{name}"][path]
+            case _, [owner, name, "resolve", *_] if f"{owner}/{name}" not in self.repos:
+                return 404, {"error": "Repository not found", "code": "RepoNotFound"}
         return 404, {"error": "Entry not found"}
 
     def commit(self, files, lines):
@@ -95,7 +97,9 @@ class Handler(BaseHTTPRequestHandler):
         status, content = faults[0] if faults else hub.answer(self.command, route, token, body)
         if status is None:
             return
-        headers = {"X-Repo-Commit": COMMIT} | ({"X-Error-Code": "EntryNotFound"} if status == 404 else {})
+        headers = {"X-Repo-Commit": COMMIT}
+        if status == 404:
+            headers["X-Error-Code"] = content.get("code", "EntryNotFound")
         if not isinstance(content, bytes):
             content, headers["Content-Type"] = json.dumps(content).encode(), "application/json"
         self.send_response(status)
