@@ -198,6 +198,19 @@ def test_lists_with_one_entry_a_line_are_not_joined(entries):
     assert passages("\n".join(entries)) == [entry.strip() for entry in entries]
 
 
+def test_a_long_list_of_varied_route_lines_of_similar_width_is_not_joined():
+    draw, names = random.Random(0), [PROSE[start : start + 2 + start % 3] for start in range(60)]
+    frames = [
+        "自{}至{}用壬丙三更收",
+        "{}过{}用乾巽十二更",
+        "从{}往{}驶乙辛八更见之",
+        "用单卯针五更离{}取{}",
+        "{}去{}四更到",
+    ]
+    entries = [draw.choice(frames).format(*draw.sample(names, 2)) for _ in range(60)]
+    assert passages("\n".join(entries)) == entries
+
+
 def test_a_labelled_name_joins_the_lines_that_it_crosses():
     assert [passage for passage, _ in unwrap("至绍\n兴\n龙场", [(1, 4), (5, 7)])] == ["至绍兴", "龙场"]
 

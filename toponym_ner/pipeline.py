@@ -14,6 +14,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, groupby, pairwise
+from math import comb
 from typing import Any, NamedTuple
 
 import torch
@@ -32,6 +33,7 @@ _LINE = re.compile(f"[^\\s{_INVISIBLE}](?:[^{_BREAKS}]*[^\\s{_INVISIBLE}])?")
 _VISIBLE = re.compile(f"[^{_INVISIBLE}]+")
 _BREAK = re.compile(f"\f?(?:\r\n|[{_BREAKS}])\f?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_FULL = 0.7  # of the measure: a line at least this wide may run on
 _BLOCK = 20_000
 _POOL = 65_536
 
@@ -63,6 +65,20 @@ def _alike(text: str, lines: Sequence[_Line]) -> bool:
     return any(max(edge.values()) > max(1, 0.4 * len(lines)) for edge in edges)
 
 
+def _equal_pairs(characters: Iterable[str]) -> tuple[int, int]:
+    """How many pairs of the letters in `characters` are equal, and how many pairs there are."""
+    counts = [count for character, count in Counter(characters).items() if character.isalpha()]
+    return sum(comb(count, 2) for count in counts), comb(sum(counts), 2)
+
+
+def _breaks_follow_the_words(text: str, lines: Sequence[_Line], measure: int) -> bool:
+    """Whether the same letters meet the full lines' breaks far more often than they would if those fell anywhere."""
+    breaks = [(line.end - 1, after.start) for line, after in pairwise(lines) if line.width >= _FULL * measure]
+    equal, pairs = _equal_pairs(text)
+    sides = (_equal_pairs(text[offset] for offset in side) for side in zip(*breaks, strict=True))
+    return any(found >= 4 + 3 * tried * equal / max(pairs, 1) for found, tried in sides)
+
+
 def _measure(text: str, lines: Sequence[_Line]) -> int | None:
     """The width at which the whole text is hard-wrapped, if it is.
 
@@ -92,7 +108,9 @@ def _measure(text: str, lines: Sequence[_Line]) -> int | None:
     share = characters(near(measure)) / characters(widths)
     wider = sum(line.width >= near(measure).stop for line in lines)
     wide = measure >= 14 or (measure >= 10 and share >= 0.8 and breaks > 2)
-    return measure if wide and share >= 0.5 and 3 * wider <= breaks and not _alike(text, lines) else None
+    if not wide or share < 0.5 or 3 * wider > breaks:
+        return None
+    return None if _alike(text, lines) or _breaks_follow_the_words(text, lines, measure) else measure
 
 
 def _runs_on(text: str, lines: Sequence[_Line]) -> list[bool]:
@@ -100,7 +118,7 @@ def _runs_on(text: str, lines: Sequence[_Line]) -> list[bool]:
     if len(lines) < 2:
         return []
     measure = _measure(text, lines)
-    full = [measure is not None and line.width >= 0.7 * measure for line in lines[:-1]]
+    full = [measure is not None and line.width >= _FULL * measure for line in lines[:-1]]
     # A section may have a measure of its own, which shows as a run of equal lines.
     for width, run in groupby(range(len(full)), key=lambda index: lines[index].width):
         start, *rest = run
