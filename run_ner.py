@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataset_scripts import describe
 from toponym_ner import cli, hub
 from toponym_ner.checkpoints import check_output_folder
+from toponym_ner.launcher import is_first_rank
 from toponym_ner.ranks import use_all_cores
 from toponym_ner.training.arguments import parse_flags, resolve
 from toponym_ner.training.run import corpus_of, evaluate, train
@@ -20,7 +21,7 @@ def main(argv: Sequence[str]) -> int:
     folder, flags = arguments.output_dir, arguments.values
     if arguments.does("train"):
         check_output_folder(folder, overwrite=arguments.run.overwrite_output_dir)
-    pushes = flags["push_to_hub"] and cli.is_first_rank()
+    pushes = flags["push_to_hub"] and is_first_rank()
     repo, token = flags["hub_model_id"] or folder.resolve().name, flags["hub_token"] or arguments.model.token
     if pushes:
         hub.check_access(repo, token)

@@ -1,7 +1,6 @@
 """TopRes19th: English newspapers of the 19th century, as issued by HIPE-2022."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import groupby
 from os import PathLike
 
@@ -50,6 +49,6 @@ def _articles(path: PathLike[str]) -> Iterator[Document]:
         text = ""
         spans: list[Span] = []
         for sentence in of_article:
-            spans += [replace(span, start=span.start + len(text), end=span.end + len(text)) for span in sentence.spans]
+            spans += [span.shifted(len(text)) for span in sentence.spans]
             text += sentence.text + " "
         yield Document(text[:-1], tuple(spans), article)

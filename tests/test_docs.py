@@ -24,8 +24,10 @@ def workplace(tmp_path, monkeypatch, tiny_model, tiny_corpus):
     for folder in ("texts", "wang_yangming"):
         toponym_ner.write(documents, f"{folder}/", format="text")
     toponym_ner.write(documents, "edition/", format="tei")
-    for name in ("gold.conll", "predicted.jsonl", "gold/a.conll", "train/a.conll", "labelled/a.conll"):
-        toponym_ner.write(documents, name)
+    for name in ("gold", "gold/a", "train/a", "labelled/a"):
+        toponym_ner.write(documents, f"{name}.conll")
+    for name in ("predicted", "names", "linked", "rutter"):
+        toponym_ner.write(documents, f"{name}.jsonl")
     Path("ADDR_CODES.xlsx").write_text("name,lon,lat\n紹興府,120.58,30.0\n南昌府,115.9,28.67\n", encoding="utf-8")
     return tmp_path
 

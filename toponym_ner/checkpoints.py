@@ -9,7 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from huggingface_hub.errors import HfHubHTTPError, RepositoryNotFoundError
+from huggingface_hub.errors import HfHubHTTPError, HFValidationError, LocalEntryNotFoundError, RepositoryNotFoundError
+from huggingface_hub.utils import httpx
 from safetensors import SafetensorError
 from transformers import AutoConfig, PreTrainedTokenizerFast
 from transformers.utils import logging as transformers_logging
@@ -50,16 +51,43 @@ def loading(name: str | PathLike[str]) -> Iterator[None]:
     except InputError:
         raise
     except (OSError, ValueError, SafetensorError) as error:
-        cause = " ".join(str(error).split("\n")[0].split())
-        if Path(name).exists():
-            raise InputError(f"cannot load this model ({cause})", name) from error
-        if isinstance(answer := error.__cause__, RepositoryNotFoundError):
-            cause = "the Hub has no such model, or none that you may read; for a private one, run `hf auth login`"
-        elif isinstance(answer, HfHubHTTPError) and answer.response.status_code == 401:
-            cause = "the Hub rejected the token; run `hf auth login`, or correct HF_TOKEN"
-        else:
-            cause = f"it could not be fetched from the Hub ({cause})"
-        raise InputError(f"no such folder, and {cause}", name) from error
+        raise InputError(_why_unloadable(error), name) from error
+
+
+def _why_unloadable(error: BaseException) -> str:
+    """The cause in a user's terms. transformers wraps the Hub client's errors in advice that seldom applies."""
+    cause: BaseException | None = error
+    while cause is not None:
+        match cause:
+            case HFValidationError():
+                return "no such folder"
+            case RepositoryNotFoundError():
+                return "no such folder, and the Hub has no such model; for a private one, run `hf auth login`"
+            case HfHubHTTPError() if cause.response.status_code == 401:
+                return "the Hub rejected the token; run `hf auth login`, or correct HF_TOKEN"
+            case HfHubHTTPError() if cause.response.status_code != 404:
+                return f"it could not be fetched from the Hub, which answered {cause.response.status_code}"
+            case UnicodeEncodeError(encoding="ascii"):
+                return "the Hub token holds an unusual character; run `hf auth login`, or correct HF_TOKEN"
+            case httpx.TransportError() | LocalEntryNotFoundError():
+                return "no such folder, and it could not be fetched from the Hub; check the network and try again"
+        cause = cause.__cause__
+    return f"cannot load this model ({_first_line(error)})"
+
+
+def _first_line(error: BaseException) -> str:
+    return " ".join(str(error).split("\n")[0].split())
+
+
+@contextmanager
+def saving(folder: str | PathLike[str]) -> Iterator[None]:
+    """Turn a failure to write into one line. NumPy, torch, safetensors and tokenizers each report it differently."""
+    try:
+        yield
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"could not write here; is the disk full? ({_first_line(error)})", folder) from error
 
 
 def load_config(name: str | PathLike[str], **hub: Any) -> Any:
@@ -131,15 +159,19 @@ def new_model_folder(folder: Path) -> Iterator[Path]:
         config = json.loads((staged / "config.json").read_bytes()) | {"custom_pipelines": pipeline.CUSTOM_PIPELINES}
         (staged / "config.json").write_text(json.dumps(config, indent=2, sort_keys=True) + "\n", encoding="utf-8")
         shutil.copyfile(pipeline.__file__, staged / "pipeline.py")
-        for path in sorted(folder.iterdir(), key=lambda path: path.name != "config.json"):
-            if OUR_FILES.fullmatch(path.name):
-                path.unlink()
+        try:
+            for path in sorted(folder.iterdir(), key=lambda path: path.name != "config.json"):
+                if OUR_FILES.fullmatch(path.name):
+                    path.unlink()
+        except OSError as error:  # as on Windows, where another program has the file open
+            kept = staged.rename(folder / staged.name.replace(".partial", "new-model"))
+            raise InputError(f"cannot be replaced ({error.strerror}); the new model is in {kept}", path) from error
         for path in sorted(staged.iterdir(), key=lambda path: path.name == "config.json"):
             path.replace(folder / path.name)
 
 
 def save_tagger(model: ToponymTagger, tokenizer: Any, folder: Path) -> None:
     """Write the weights, config, modeling file and tokenizer into a scratch `folder`."""
-    with quietly():
+    with quietly(), saving(folder):
         model.save_pretrained(folder)
         tokenizer.save_pretrained(folder)

@@ -19,5 +19,6 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         raise InputError(
-            f'{error.name} is not installed; in your clone of toponym-ner, run: pip install ".[{extra}]"'
+            f'{error.name} is not installed; in your clone of toponym-ner, run: pip install ".[{extra}]" '
+            f'(with no clone: pip install "toponym-ner[{extra}] @ git+URL")'
         ) from error

@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 
 import modeling_toponym
-from toponym_ner.checkpoints import ONNX_FILE, load_tagger, load_tokenizer, new_model_folder, public_name
+from toponym_ner.checkpoints import ONNX_FILE, load_tagger, load_tokenizer, new_model_folder, public_name, saving
 from toponym_ner.documents import Document
 from toponym_ner.metrics import score
 from toponym_ner.model_card import render_exported_card
@@ -24,8 +24,9 @@ def export(name: str | PathLike[str], folder: Path, sample: Sequence[Document]) 
     config.exported = True
     with new_model_folder(folder) as staged:
         write_graph(model, staged / ONNX_FILE)
-        config.save_pretrained(staged)
-        tokenizer.save_pretrained(staged)
+        with saving(folder):
+            config.save_pretrained(staged)
+            tokenizer.save_pretrained(staged)
         shutil.copy(modeling_toponym.__file__, staged)
         original = list(tag(ToponymPipeline(model=model, tokenizer=tokenizer), sample))
         exported = list(tag(load_exported(staged, config, tokenizer), sample))

@@ -106,8 +106,8 @@ def _client(token: str | None) -> HfApi:
 
 @contextmanager
 def quiet_retries() -> Iterator[None]:
-    """Without the client's two log lines for each retry, which hold the signed address of an upload."""
-    retries = logging.getLogger("huggingface_hub.utils._http")
+    """Without the client's log lines for each retry, which hold the signed address of an upload."""
+    retries = logging.getLogger("huggingface_hub")
     level = retries.level
     retries.setLevel(logging.ERROR)
     try:

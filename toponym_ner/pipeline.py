@@ -73,10 +73,12 @@ def _equal_pairs(characters: Iterable[str]) -> tuple[int, int]:
 
 def _breaks_follow_the_words(text: str, lines: Sequence[_Line], measure: int) -> bool:
     """Whether the same letters meet the full lines' breaks far more often than they would if those fell anywhere."""
-    breaks = [(line.end - 1, after.start) for line, after in pairwise(lines) if line.width >= _FULL * measure]
+    breaks = [(line.end - 1, after.start) for line, after in pairwise(lines) if line.width >= 0.85 * measure]
     equal, pairs = _equal_pairs(text)
     sides = (_equal_pairs(text[offset] for offset in side) for side in zip(*breaks, strict=True))
-    return any(found >= 4 + 3 * tried * equal / max(pairs, 1) for found, tried in sides)
+    # The floor is for wrapped text with formulaic paragraphs, whose last lines end alike too.
+    telling = max(3 * equal / max(pairs, 1), 0.035)
+    return any(found >= 4 + telling * tried for found, tried in sides)
 
 
 def _measure(text: str, lines: Sequence[_Line]) -> int | None:

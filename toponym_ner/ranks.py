@@ -12,6 +12,7 @@ from accelerate import PartialState
 from torch import distributed
 
 from toponym_ner.errors import InputError
+from toponym_ner.launcher import world_size
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -43,7 +44,7 @@ def process_group(device: str | None = None) -> Iterator[tuple[int, torch.device
         chosen = None if device is None else torch.empty(0, device=device).device
     except (RuntimeError, AssertionError) as error:
         raise InputError(f"--device {device} is not available here") from error
-    if int(os.environ.get("WORLD_SIZE", "1")) == 1:
+    if world_size() == 1:
         yield 0, chosen
         return
     state = PartialState(cpu=device == "cpu" or not has_accelerator())

@@ -36,6 +36,16 @@ def passages(document: Document, size: int = PASSAGE_CHARACTERS) -> Iterator[Doc
         yield Document(document.text[start:end], names, f"{document.id}#{start}-{end}", document.meta, document.path)
 
 
+def opening(documents: Iterable[Document], characters: int) -> list[Document]:
+    """The first documents, or their first passages, with about so many `characters` in all."""
+    sample, total = [], 0
+    for passage in (passage for document in documents for passage in passages(document, characters // 10)):
+        sample.append(passage)
+        if (total := total + len(passage.text)) >= characters:
+            break
+    return sample
+
+
 def least_confident(documents: Iterable[Document], count: int) -> list[Document]:
     """The `count` passages with the lowest-scoring names, worst first. Passages without names come last."""
     candidates = (passage for document in documents for passage in passages(document) if passage.text.strip())

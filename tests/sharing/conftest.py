@@ -22,7 +22,7 @@ class Hub(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.repos, self.private, self.blobs, self.faults = {}, {}, {}, {}
-        self.bodies, self.commits = [], 0
+        self.bodies, self.commits, self.cut_short = [], 0, ()  # the endings of routes whose answer breaks off
 
     def answer(self, method, route, token, body):
         """The status and the JSON or bytes to send back."""
@@ -107,7 +107,7 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         if self.command != "HEAD":
-            self.wfile.write(content)
+            self.wfile.write(content[:9] if route.endswith(hub.cut_short) else content)
 
     do_GET = do_HEAD = do_POST = do_PUT = respond
 

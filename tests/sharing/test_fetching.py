@@ -11,8 +11,21 @@ import time
 from toponym_ner.cli import main
 
 time.sleep = lambda _: None
-raise SystemExit(main(["tag", "historian/absent", "-"]))
+raise SystemExit(main(["tag", "historian/tagger", "-"]))
 """
+
+
+def tag():
+    return subprocess.run(
+        [sys.executable, "-c", TAG], input="至绍兴", capture_output=True, encoding="utf-8", check=False
+    )
+
+
+def failure():
+    result = tag()
+    [line] = result.stderr.splitlines()
+    assert (result.returncode, line[:25]) == (1, "error: historian/tagger: ")
+    return line
 
 
 @pytest.mark.parametrize(
@@ -20,15 +33,19 @@ raise SystemExit(main(["tag", "historian/absent", "-"]))
     [
         ("", {}, "the Hub has no such model"),
         ("hf_revoked", {}, "the Hub rejected the token"),
-        ("", {"/": None}, "could not be fetched"),
+        ("", {"/": None}, "check the network"),
     ],
     ids=["wrong name", "bad token", "no network"],
 )
 def test_a_failed_fetch_gets_one_line(hub, monkeypatch, token, faults, cause):
     monkeypatch.setenv("HF_TOKEN", token)
     hub.faults = faults
-    result = subprocess.run([sys.executable, "-c", TAG], input="", capture_output=True, encoding="utf-8", check=False)
-    [line] = result.stderr.splitlines()
-    assert result.returncode == 1
-    assert line.startswith("error: historian/absent: ")
-    assert cause in line
+    assert cause in failure()
+
+
+def test_a_download_cut_short_gets_one_line_and_the_next_one_succeeds(hub, tiny_model):
+    hub.repos["historian/tagger"] = {path.name: path.read_bytes() for path in tiny_model.iterdir()}
+    hub.private["historian/tagger"], hub.cut_short = False, (".safetensors",)
+    assert "check the network" in failure()
+    hub.cut_short = ()
+    assert '"text": "绍兴"' in tag().stdout

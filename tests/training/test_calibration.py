@@ -1,5 +1,6 @@
 """Temperature scaling, on a tagger whose true hit rate is known."""
 
+import json
 import math
 
 import pytest
@@ -7,9 +8,11 @@ import torch
 
 import toponym_ner
 from modeling_toponym import CRF, ToponymConfig
-from toponym_ner import Document
+from toponym_ner import Document, read, write
 from toponym_ner.checkpoints import load_tokenizer
+from toponym_ner.cli import main
 from toponym_ner.pipeline import Recognizer
+from toponym_ner.training import run
 from toponym_ner.training.calibration import MIN_NAMES, apply_temperature, fit_temperature
 
 
@@ -46,6 +49,21 @@ def test_a_sample_without_mistakes_does_not_make_a_model_certain(sure_of_shan):
 @pytest.mark.parametrize("documents", [gold(MIN_NAMES // 2, MIN_NAMES // 4), []], ids=["few", "none"])
 def test_too_few_names_leave_the_scores_alone(sure_of_shan, documents):
     assert fit_temperature(sure_of_shan(9.0), documents) == 1
+
+
+def test_a_trained_model_is_saved_with_its_temperature(train_flags, tiny_corpus, tmp_path, monkeypatch):
+    monkeypatch.setattr(run, "SAMPLE_CHARACTERS", 2500)
+    write(read(tiny_corpus[1]), tmp_path / "lines.txt")
+    (tmp_path / "long.txt").write_text("".join((tmp_path / "lines.txt").read_text("utf-8").split()) * 2, "utf-8")
+    flags = ["--validation_file", str(tmp_path / "long.txt"), "--output_dir", str(tmp_path / "out")]
+    assert main(["train", *train_flags, "--num_train_epochs", "6", *flags]) == 0
+    assert json.loads((tmp_path / "out" / "all_results.json").read_bytes())["temperature"] != 1
+    saved = list(read(tmp_path / "out" / "predictions.jsonl"))
+    scores = [
+        [span.score for document in documents for span in document.spans]
+        for documents in (saved, toponym_ner.tag(tmp_path / "out", saved))
+    ]
+    assert scores[0] == pytest.approx(scores[1], abs=0.005)
 
 
 def test_a_temperature_lowers_the_scores_and_keeps_the_names(tiny_model, tiny_corpus):

@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 
 from toponym_ner import __version__
 from toponym_ner.errors import InputError
+from toponym_ner.launcher import is_first_rank
 
 COMMANDS = {
     "train": "train a tagger; the same as run_ner.py",
@@ -24,11 +25,6 @@ COMMANDS = {
     "report": "one HTML page to read, count and map",
     "push": "publish a model to the Hub",
 }
-
-
-def is_first_rank() -> bool:
-    """Whether this is the only process, or the one of the launcher's that speaks and writes."""
-    return os.environ.get("RANK", "0") == "0"
 
 
 def run(command: Callable[[], int]) -> int:

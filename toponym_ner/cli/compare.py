@@ -8,9 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from toponym_ner.cli import is_first_rank
 from toponym_ner.errors import InputError
 from toponym_ner.formats.tables import write_csv
+from toponym_ner.launcher import is_first_rank
 from toponym_ner.output import atomic_file
 
 if TYPE_CHECKING:

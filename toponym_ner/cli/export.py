@@ -3,26 +3,16 @@
 import argparse
 import json
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from toponym_ner.documents import Document
 from toponym_ner.errors import import_extra
 from toponym_ner.formats import read
-from toponym_ner.review import passages
+from toponym_ner.review import opening
 
 logger = logging.getLogger(__name__)
 
 SAMPLE_CHARACTERS = 15_000
-
-
-def _sample(documents: Iterable[Document]) -> list[Document]:
-    sample, characters = [], 0
-    for passage in (passage for document in documents for passage in passages(document)):
-        sample.append(passage)
-        if (characters := characters + len(passage.text)) >= SAMPLE_CHARACTERS:
-            break
-    return sample
 
 
 def main(argv: Sequence[str]) -> int:
@@ -47,8 +37,8 @@ def main(argv: Sequence[str]) -> int:
     check_output_folder(args.output, overwrite=args.overwrite_output_dir, source=args.model)
     tested = Path(args.model, "predictions.jsonl")
     source = args.sample or (tested if tested.exists() else None)
-    sample = _sample(read(source, labelled=False) if source else load_corpus("genglubu_demo").splits["test"])
-    results = export(args.model, args.output, sample)
+    documents = read(source, labelled=False) if source else load_corpus("genglubu_demo").splits["test"]
+    results = export(args.model, args.output, opening(documents, SAMPLE_CHARACTERS))
     f1, names = results["agreement_f1"], results["agreement_names"]
     logger.info("Saved in %s. Agreement with the original: F1 %.1f on %d names", args.output, 100 * f1, names)
     if f1 < 0.97 or names < 20:

@@ -1,7 +1,6 @@
 """`toponym tag`: find the names in files."""
 
 import argparse
-import os
 import sys
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,6 +18,7 @@ from toponym_ner.cli.options import (
 from toponym_ner.documents import Document
 from toponym_ner.errors import InputError
 from toponym_ner.formats.source import STANDARD_INPUT, Source
+from toponym_ner.launcher import world_size
 from toponym_ner.review import least_confident
 
 
@@ -54,7 +54,7 @@ def main(argv: Sequence[str]) -> int:
         parser.error("--least_confident must be at least 1")
     inputs = read_inputs(args, labelled=False)
     refuse_overwrite(args.output, [*inputs.paths, *filter(None, (args.prefer, args.forbid))])
-    several = int(os.environ.get("WORLD_SIZE", "1")) > 1
+    several = world_size() > 1
     if several and STANDARD_INPUT in inputs.paths:
         raise InputError("several processes cannot share standard input; name files")
     prefer, forbid = _words(args.prefer), _words(args.forbid)

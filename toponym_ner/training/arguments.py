@@ -220,7 +220,7 @@ def resolve(given: Mapping[str, Any]) -> Arguments:
     if values["label_column_name"] is None and values["task_name"] != "ner":
         values["label_column_name"] = f"{values['task_name']}_tags"
     if values["entity_types"]:
-        values["entity_types"] = " ".join(values["entity_types"]).replace(",", " ").split()
+        values["entity_types"] = [label.strip() for label in ",".join(values["entity_types"]).split(",") if label]
     values["use_cpu"] = values["use_cpu"] or not has_accelerator()
     if not {"bf16", "fp16"} & given.keys():
         device = torch.device("cpu") if values["use_cpu"] else torch.accelerator.current_accelerator()

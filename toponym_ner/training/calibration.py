@@ -1,9 +1,9 @@
-"""Temperature scaling, which makes a trained tagger's span scores honest and changes none of its names."""
+"""Temperature scaling, which makes a trained tagger's span scores honest and changes no best path."""
 
 import copy
+import logging
 import math
 from collections.abc import Sequence
-from itertools import accumulate
 
 import torch
 from torch import Tensor, nn
@@ -14,15 +14,16 @@ from toponym_ner.metrics.matching import identity
 from toponym_ner.pipeline import Recognizer
 from toponym_ner.tagging import tag
 
+logger = logging.getLogger(__name__)
+
 MIN_NAMES = 100
-_SAMPLE_CHARACTERS = 30_000
+SAMPLE_CHARACTERS = 30_000  # of the validation split, which is enough for one number
 _TEMPERATURES = [2 ** (step / 4) for step in range(-4, 9)]
 
 
 def fit_temperature(recognizer: Recognizer, gold: Sequence[Document]) -> float:
     """What to divide the path scores by, for the least log loss on `gold`. It is 1 where there are too few names."""
-    before = accumulate((len(document.text) for document in gold), initial=0)
-    gold = [document for document, start in zip(gold, before, strict=False) if start < _SAMPLE_CHARACTERS]
+    # Every pass makes the same batches, so the network reads each only once.
     emissions: dict[str, Tensor] = {}
 
     def outcomes(temperature: float) -> list[tuple[float, bool]]:
@@ -41,6 +42,7 @@ def fit_temperature(recognizer: Recognizer, gold: Sequence[Document]) -> float:
         return found
 
     if len(outcomes(1.0)) < MIN_NAMES:
+        logger.info("The scores stay uncalibrated: that takes validation text with %d names", MIN_NAMES)
         return 1.0
     return min(_TEMPERATURES, key=lambda temperature: _log_loss(outcomes(temperature)))
 

@@ -21,6 +21,7 @@ from torch import Tensor
 from tqdm.auto import tqdm
 
 from modeling_toponym import ToponymTagger
+from toponym_ner.checkpoints import saving
 from toponym_ner.errors import InputError
 from toponym_ner.output import atomic_file
 from toponym_ner.pipeline import Windowing, batch_tokens, batches, map_batches
@@ -141,7 +142,7 @@ def build_cache(
             with FileLock(path.with_suffix(".lock")):
                 if not is_whole(path):
                     features = _encode(model, windowing, shards[path], bar)
-                    with atomic_file(path) as partial:
+                    with saving(folder), atomic_file(path) as partial:
                         np.save(partial, features)
 
     rows = {}

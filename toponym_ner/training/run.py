@@ -22,11 +22,12 @@ from toponym_ner.errors import InputError
 from toponym_ner.metrics import calibration_error, score
 from toponym_ner.output import atomic_file
 from toponym_ner.pipeline import Recognizer, Windowing
+from toponym_ner.review import opening
 from toponym_ner.tagging import tag
 from toponym_ner.tokenization import is_chinese
 from toponym_ner.training import resuming
 from toponym_ner.training.arguments import Arguments
-from toponym_ner.training.calibration import apply_temperature, fit_temperature
+from toponym_ner.training.calibration import SAMPLE_CHARACTERS, apply_temperature, fit_temperature
 from toponym_ner.training.card import card_text
 from toponym_ner.training.examples import Collator, EpochSampler, Example, make_examples
 from toponym_ner.training.feature_cache import build_cache
@@ -68,12 +69,13 @@ def train(arguments: Arguments, corpus: Corpus, *, teacher: str | None = None) -
     # A student starts from a scratch folder, whose name is new each time.
     facts = identity(arguments, splits) | {"its labels": labels} | ({"model_name_or_path": teacher} if teacher else {})
     checkpoint = _checkpoint_to_resume(arguments, settings, facts)
-    cache = None
+    calibration, cache = opening(splits.get("validation", ()), SAMPLE_CHARACTERS), None
     if model.config.freeze_encoder and arguments.run.feature_cache:
+        held_out = ([*splits.get("validation", ()), *calibration], splits.get("test", ()))
         cache = build_cache(
             model.for_inference(bf16=None if settings.bf16 else False),
             windowing,
-            _rows_to_cache(examples, views, splits, windowing),
+            _rows_to_cache(examples, views, held_out, windowing),
             Path(arguments.run.feature_cache_dir or folder / resuming.FEATURES),
             rank=settings.process_index,
             ranks=settings.world_size,
@@ -100,7 +102,7 @@ def train(arguments: Arguments, corpus: Corpus, *, teacher: str | None = None) -
     trainer.check_weights()
     del results["total_flos"]
     recognizer = recognizer_for(model, tokenizer, bf16=settings.bf16, encode=cache)
-    results["temperature"] = fit_temperature(recognizer, splits.get("validation", ()))
+    results["temperature"] = fit_temperature(recognizer, calibration)
     apply_temperature(model, results["temperature"])
     scores, predicted = _score(recognizer, splits)
     results |= scores | {"train_samples": len(splits["train"]), "parameters": model.num_parameters()}
@@ -195,10 +197,9 @@ def _checkpoint_to_resume(arguments: Arguments, settings: TrainingArguments, fac
 
 
 def _rows_to_cache(
-    examples: Sequence[Example], views: Sequence[range], splits: Splits, windowing: Windowing
+    examples: Sequence[Example], views: Sequence[range], held_out: Sequence[Sequence[Document]], windowing: Windowing
 ) -> list[list[list[int]]]:
     """Input ids, in the groups that another run may share: training windows, their copies, each held-out split."""
-    held_out = (splits.get(name, ()) for name in ("validation", "test"))
     return [
         [examples[view[0]].ids for view in views],
         [examples[index].ids for view in views for index in view[1:]],

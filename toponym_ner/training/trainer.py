@@ -14,6 +14,7 @@ from transformers.trainer import TRAINER_STATE_NAME
 from transformers.utils import SAFE_WEIGHTS_NAME
 
 from modeling_toponym import ToponymTagger
+from toponym_ner.checkpoints import saving
 from toponym_ner.errors import InputError
 from toponym_ner.metrics import score
 from toponym_ner.pipeline import Recognizer
@@ -166,7 +167,8 @@ class ToponymTrainer(Trainer):
         # The state file, written last, marks a checkpoint as complete.
         Path(self.args.output_dir, f"checkpoint-{self.state.global_step}", TRAINER_STATE_NAME).unlink(missing_ok=True)
         self.accelerator.wait_for_everyone()
-        super()._save_checkpoint(model, trial)
+        with saving(self.args.output_dir):
+            super()._save_checkpoint(model, trial)
 
     def _save_rng_state(self, output_dir: str) -> None:
         super()._save_rng_state(output_dir)
