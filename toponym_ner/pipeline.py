@@ -33,7 +33,6 @@ _LINE = re.compile(f"[^\\s{_INVISIBLE}](?:[^{_BREAKS}]*[^\\s{_INVISIBLE}])?")
 _VISIBLE = re.compile(f"[^{_INVISIBLE}]+")
 _BREAK = re.compile(f"\f?(?:\r\n|[{_BREAKS}])\f?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_FULL = 0.7  # of the measure: a line at least this wide may run on
 _BLOCK = 20_000
 _POOL = 65_536
 
@@ -120,7 +119,7 @@ def _runs_on(text: str, lines: Sequence[_Line]) -> list[bool]:
     if len(lines) < 2:
         return []
     measure = _measure(text, lines)
-    full = [measure is not None and line.width >= _FULL * measure for line in lines[:-1]]
+    full = [measure is not None and line.width >= 0.7 * measure for line in lines[:-1]]
     # A section may have a measure of its own, which shows as a run of equal lines.
     for width, run in groupby(range(len(full)), key=lambda index: lines[index].width):
         start, *rest = run

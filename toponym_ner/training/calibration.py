@@ -56,7 +56,7 @@ def apply_temperature(model: ToponymTagger, temperature: float) -> None:
 @torch.no_grad()
 def _divide(module: nn.Module, temperature: float) -> None:
     for weight in module.parameters():
-        weight /= temperature
+        weight.div_(temperature)
 
 
 def _log_loss(outcomes: Sequence[tuple[float, bool]]) -> float:
