@@ -10,6 +10,7 @@ from typing import Any
 
 import torch
 import torchcrf
+from seqeval.metrics import f1_score
 from torch import nn
 from transformers import (
     AutoModel,
@@ -19,12 +20,16 @@ from transformers import (
     Trainer,
     TrainingArguments,
     pipeline,
+    set_seed,
 )
 
+from modeling_toponym import has_fast_bf16
 from toponym_ner import Document
 from toponym_ner.training.arguments import DEFAULT_ENCODER
 
 TAGS = ["O", "B-LOC", "I-LOC"]
+# The stock Trainer at its fastest. Emulated, bf16 would only slow it down.
+GROUPED = {"bf16": has_fast_bf16(torch.device("cpu")), "train_sampling_strategy": "group_by_length"}
 
 
 def _tags(document: Document) -> list[int]:
@@ -56,16 +61,45 @@ def stock_pipeline() -> Any:
     return pipeline("token-classification", model=model, tokenizer=tokenizer, aggregation_strategy="simple")
 
 
+def _stock_trainer(
+    folder: str, splits: Mapping[str, Sequence[Document]], measure: Any = None, **settings: Any
+) -> Trainer:
+    set_seed(42)
+    model, tokenizer = _stock_model()
+    return Trainer(
+        model,
+        TrainingArguments(folder, use_cpu=True, save_strategy="no", disable_tqdm=True, **settings),
+        data_collator=DataCollatorForTokenClassification(tokenizer),
+        train_dataset=_rows(splits["train"], tokenizer),
+        eval_dataset=_rows(splits.get("validation", ()), tokenizer),
+        compute_metrics=measure,
+    )
+
+
 def stock_epoch(documents: Sequence[Document], **settings: Any) -> float:
     """One epoch of the stock Trainer, without evaluation or checkpoints."""
-    model, tokenizer = _stock_model()
     with TemporaryDirectory() as folder:
-        arguments = TrainingArguments(
-            folder, num_train_epochs=1, use_cpu=True, save_strategy="no", disable_tqdm=True, **settings
-        )
-        collator = DataCollatorForTokenClassification(tokenizer)
-        trainer = Trainer(model, arguments, data_collator=collator, train_dataset=_rows(documents, tokenizer))
+        trainer = _stock_trainer(folder, {"train": documents}, num_train_epochs=1, **settings)
         return float(trainer.train().metrics["train_runtime"])
+
+
+def stock_recipe(splits: Mapping[str, Sequence[Document]]) -> list[tuple[float, float]]:
+    """The seconds so far and the validation F1 after each epoch of the Trainer's defaults, with GROUPED."""
+    curve = []
+
+    def measure(output: Any) -> dict[str, float]:
+        gold, guess = (
+            [[TAGS[tag] for tag in row[labels >= 0]] for row, labels in zip(rows, output.label_ids, strict=True)]
+            for rows in (output.label_ids, output.predictions.argmax(-1))
+        )
+        curve.append((time.perf_counter() - start, float(f1_score(gold, guess))))
+        return {"f1": curve[-1][1]}
+
+    with TemporaryDirectory() as folder:
+        trainer = _stock_trainer(folder, splits, measure, eval_strategy="epoch", **GROUPED)
+        start = time.perf_counter()
+        trainer.train()
+    return curve
 
 
 def plain_paper_step(documents: Sequence[Document], steps: int = 4) -> float:

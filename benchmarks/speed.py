@@ -36,6 +36,10 @@ class Jobs(argparse.Namespace):
     def splits(self) -> dict[str, list[Document]]:
         return load_corpus("chisiec", data_dir=self.data_dir).splits
 
+    @property
+    def data_flags(self) -> tuple[str, ...]:
+        return ("--dataset_name", "chisiec", *(("--data_dir", self.data_dir) if self.data_dir else ()))
+
     def crf(self) -> Figures:
         figures: Figures = {}
         for types in (1, 4):
@@ -89,12 +93,7 @@ class Jobs(argparse.Namespace):
         )
         ours = json.loads((out / "all_results.json").read_bytes())["seconds_per_epoch"]
         stock = peers.stock_epoch(sample)
-        grouped = min(
-            peers.stock_epoch(
-                sample, bf16=True, train_sampling_strategy="group_by_length", per_device_train_batch_size=size
-            )
-            for size in (8, 16)
-        )
+        grouped = min(peers.stock_epoch(sample, **peers.GROUPED, per_device_train_batch_size=size) for size in (8, 16))
         figures = {"characters": sum(len(document.text) for document in sample), "seconds": ours}
         return figures | {
             "stock": stock,
@@ -103,10 +102,23 @@ class Jobs(argparse.Namespace):
             "grouped_ratio": grouped / ours,
         }
 
+    def convergence(self) -> Figures:
+        command("train", *self.data_flags, "--output_dir", out := self.scratch / "accurate")
+        results, history = (json.loads((out / name).read_bytes()) for name in ("all_results.json", "history.json"))
+        ours = [(results["train_runtime"] * row["epoch"] / results["epoch"], row["LOC_f1"]) for row in history]
+        stock = peers.stock_recipe(self.splits)
+        peer, target = max(stock, key=lambda point: point[1])
+        mine = next((time for time, f1 in ours if f1 >= target), None)
+        curves = {
+            name: [[round(time), round(100 * f1, 2)] for time, f1 in curve]
+            for name, curve in (("curve", ours), ("stock_curve", stock))
+        }
+        figures = {"target_f1": 100 * target, "seconds": mine, "stock": peer, "ratio": mine and peer / mine}
+        return figures | curves | {"bf16": peers.GROUPED["bf16"]}
+
     def frozen(self) -> Figures:
-        data = ("--dataset_name", "chisiec", *(("--data_dir", self.data_dir) if self.data_dir else ()))
         recipe = ("--recipe", "genglubu-paper", "--model_name_or_path", DEFAULT_ENCODER, "--entity_types", "LOC")
-        ours, memory = command("train", *recipe, *data, "--output_dir", self.scratch / "frozen")
+        ours, memory = command("train", *recipe, *self.data_flags, "--output_dir", self.scratch / "frozen")
         plain = peers.plain_paper_step(self.splits["train"]) * math.ceil(len(self.splits["train"]) / 32) * 25
         figures = {"seconds": ours, "memory_mb": memory, "plain": plain, "plain_ratio": plain / ours}
         if self.flair_python:
@@ -152,7 +164,7 @@ def _paths(crf: Any, *inputs: torch.Tensor) -> list[list[int]]:
 
 
 def main() -> None:
-    names = ["crf", "tagging", "finetuning", "frozen", "memory", "commands"]
+    names = ["crf", "tagging", "finetuning", "convergence", "frozen", "memory", "commands"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--jobs", nargs="+", choices=names, default=names)
     parser.add_argument("--data_dir", help="CHisIEC's files (default: download them)")
