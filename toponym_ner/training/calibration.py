@@ -4,6 +4,7 @@ import copy
 import logging
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import torch
 from torch import Tensor, nn
@@ -26,6 +27,7 @@ def fit_temperature(recognizer: Recognizer, gold: Sequence[Document]) -> float:
     # Every pass makes the same batches, so the network reads each only once.
     emissions: dict[str, Tensor] = {}
 
+    @cache
     def outcomes(temperature: float) -> list[tuple[float, bool]]:
         def emit(ids: Tensor, mask: Tensor) -> Tensor:
             if (key := repr(ids.tolist())) not in emissions:
