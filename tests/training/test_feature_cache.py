@@ -1,11 +1,13 @@
 """The cache gives the encoder's features, computes each once, and is never stale."""
 
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
 import torch
+from filelock import FileLock
 
 from toponym_ner import InputError
 from toponym_ner.checkpoints import load_tagger, load_tokenizer
@@ -29,7 +31,7 @@ def cached(tiny_model, tmp_path):
         torch.testing.assert_close(features, torch.stack(model.encode(ids, mask)) * mask[..., None], atol=3e-3, rtol=0)
         return sum(calls) - before
 
-    return SimpleNamespace(model=model, build=build, calls=calls)
+    return SimpleNamespace(model=model, windowing=windowing, build=build, calls=calls)
 
 
 def test_a_second_run_does_not_run_the_encoder(cached):
@@ -58,6 +60,20 @@ def test_two_runs_sharing_a_cache_compute_it_once(cached):
     with ThreadPoolExecutor() as pool:
         list(pool.map(cached.build, [ROWS, ROWS]))
     assert sum(cached.calls) == 1
+
+
+def test_a_run_computes_other_shards_while_another_run_holds_one(cached, tmp_path):
+    cached.build(ROWS[:1])
+    [held] = tmp_path.glob("*.npy")
+    held.unlink()
+    with ThreadPoolExecutor() as pool, FileLock(held.with_suffix(".lock")):
+        run = pool.submit(build_cache, cached.model, cached.windowing, [ROWS[:1], ROWS[1:2]], tmp_path)
+        deadline = time.monotonic() + 30
+        while not any(tmp_path.glob("[!.]*.npy")) and time.monotonic() < deadline:
+            time.sleep(0.01)
+        assert any(tmp_path.glob("[!.]*.npy"))
+        assert not held.exists()
+    assert {path for path, _ in run.result().rows.values()} == set(tmp_path.glob("*.npy")) > {held}
 
 
 def test_a_full_disk_is_reported_before_the_encoder_runs(cached, monkeypatch):

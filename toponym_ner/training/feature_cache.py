@@ -9,14 +9,16 @@ import logging
 import shutil
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import torch
 import transformers
 import xxhash
-from filelock import FileLock
+from filelock import FileLock, Timeout
 from torch import Tensor
 from tqdm.auto import tqdm
 
@@ -137,9 +139,9 @@ def build_cache(
         cause = f"the feature cache needs {needed / 1e9:.1f} GB, more than is free; choose another --feature_cache_dir"
         raise InputError(cause, folder)
     with tqdm(total=tokens // ranks, desc="Encoding", unit=" tokens", disable=not (progress and tokens)) as bar:
-        # A rank's own share first. By the time it reaches the rest, they are done or locked by their owners.
-        for path in [*missing[rank::ranks], *missing]:
-            with FileLock(path.with_suffix(".lock")):
+        # A rank's own share first, passing over what another run is computing. Then it waits for the rest.
+        for timeout, path in [*product([0], missing[rank::ranks]), *product([-1], missing)]:
+            with suppress(Timeout), FileLock(path.with_suffix(".lock"), timeout=timeout):
                 if not is_whole(path):
                     features = _encode(model, windowing, shards[path], bar)
                     with saving(folder), atomic_file(path) as partial:
