@@ -2,12 +2,15 @@
 
 import csv
 import json
+from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 
 import pytest
 
-from toponym_ner.cli import main
+from dataset_scripts import Corpus
+from toponym_ner.cli import compare, main
+from toponym_ner.errors import InputError
 from toponym_ner.training import comparison
 from toponym_ner.training.arguments import as_flags, parse_flags, resolve
 
@@ -38,3 +41,55 @@ def test_every_row_of_the_papers_experiments_is_a_distinct_valid_run(name):
     experiment = comparison.load_experiment(name)
     runs = [resolve(parse_flags(as_flags({**experiment.flags, **row.flags}))) for row in experiment.rows]
     assert len({repr((run.model, run.values)) for run in runs}) == len(runs)
+
+
+def test_a_row_keeps_the_flags_that_its_name_stands_for():
+    experiment = comparison.load_experiment("genglubu-table5")
+    rows = comparison.with_grid(experiment, {"model_name_or_path": ["A", "B"]}, {}).rows
+    assert [(row.name, row.flags["model_name_or_path"]) for row in rows[:4]] == [
+        ("Full model, A", "A"),
+        ("Full model, B", "B"),
+        ("Without the encoder", "none"),
+        ("Without Conv1D, A", "A"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--experiment", "genglubu-table4", "--encoders", "A"], "sets its own model_name_or_path"),
+        (["--experiment", "genglubu-table4", "--head", "crf"], "sets its own head"),
+        (["--experiment", "genglubu-table4", "--vary", "model-name-or-path", "A"], "sets its own model_name_or_path"),
+        (["--do_eval"], "compare trains every model"),
+    ],
+)
+def test_flags_that_cannot_apply_are_refused(flags, message, tmp_path, capsys):
+    assert main(["compare", *flags, "-o", str(tmp_path)]) != 0
+    assert message in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("fields", "message"),
+    [
+        ({"rows": []}, "at least one row"),
+        ({"seeds": []}, "one seed"),
+        ({"seeds": 3}, '"seeds" must be a list'),
+        ({"sentences": "归至绍兴"}, '"sentences" must be a list'),
+        ({"rows": [{"name": "a", "flags": ["--head"]}]}, '"flags" must be an object'),
+    ],
+)
+def test_a_misshapen_experiment_is_refused_by_name(fields, message, tmp_path):
+    file = tmp_path / "mine.json"
+    file.write_text(json.dumps({"rows": [{"name": "a"}]} | fields))
+    with pytest.raises(InputError, match=f"mine.json.*{message}"):
+        comparison.load_experiment(str(file))
+
+
+def test_the_caption_names_every_corpus_and_a_split_that_all_have():
+    def outcome(name, **results):
+        corpus = replace(Corpus.custom({}), name=name)
+        return comparison.Outcome(comparison.Row(name), corpus, Path(), [results], [[]])
+
+    outcomes = [outcome("a", eval_f1=1, test_f1=1), outcome("b", eval_f1=1), outcome("a", eval_f1=1, test_f1=1)]
+    summary = compare._summary(comparison.Experiment(), outcomes)
+    assert (summary["corpus"], summary["split"]) == ("a and b", "eval")

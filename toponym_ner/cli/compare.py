@@ -55,11 +55,11 @@ def _summary(experiment: "Experiment", outcomes: Sequence["Outcome"]) -> dict[st
             "best_by_epoch": {epochs: sum(scores) / len(scores) for epochs, scores in best.items()},
         }
 
-    corpus = outcomes[0].corpus
+    corpora = (outcome.corpus.name + " (synthetic)" * outcome.corpus.synthetic for outcome in outcomes)
     return {
         "title": experiment.title,
-        "corpus": corpus.name + " (synthetic)" * corpus.synthetic,
-        "split": "test" if "test_f1" in outcomes[0].results[0] else "eval",
+        "corpus": " and ".join(dict.fromkeys(corpora)),
+        "split": "test" if all("test_f1" in outcome.results[0] for outcome in outcomes) else "eval",
         "seeds": list(experiment.seeds),
         "sentences": list(experiment.sentences),
         "rows": [row(outcome) for outcome in outcomes],
@@ -81,7 +81,8 @@ def main(argv: Sequence[str]) -> int:
     """Prints the Markdown table, and writes it with the CSV, the raw results and the plots."""
     parser = _parser()
     args, rest = parser.parse_known_args(argv)
-    axes = {"model_name_or_path": args.encoders, "head": args.heads} | {flag: values for flag, *values in args.vary}
+    axes = {"model_name_or_path": args.encoders, "head": args.heads}
+    axes |= {flag.replace("-", "_"): values for flag, *values in args.vary}
     if "seed" in axes:
         parser.error("use --seeds to vary the seed")
     if [] in axes.values():

@@ -23,6 +23,8 @@ from toponym_ner.training.run import corpus_of, identity, train
 
 logger = logging.getLogger(__name__)
 
+_SELF_EVIDENT = ("head", "model_name_or_path", "dataset_name")  # a row's name needs only their values
+
 
 @dataclass(frozen=True)
 class Row:
@@ -61,22 +63,37 @@ def load_experiment(name: str) -> Experiment:
     file = settings_file("experiment", name)
     try:
         fields = json.loads(file.read_bytes())
-        return Experiment(**fields | {"rows": [Row(**row) for row in fields["rows"]]})
+        experiment = Experiment(**fields | {"rows": [Row(**row) for row in fields["rows"]]})
     except (ValueError, TypeError, KeyError) as error:
         raise InputError(f"not an experiment ({error})", name, getattr(error, "lineno", None)) from error
+    for key, kind, what in (("seeds", int, "numbers"), ("epochs", int, "numbers"), ("sentences", str, "texts")):
+        values = fields.get(key, [])
+        if not (isinstance(values, list) and all(isinstance(value, kind) for value in values)):
+            raise InputError(f'"{key}" must be a list of {what}', name)
+    if not all(isinstance(part.flags, dict) for part in (experiment, *experiment.rows)):
+        raise InputError('"flags" must be an object of flags and their values', name)
+    if not (experiment.rows and experiment.seeds):
+        raise InputError("an experiment needs at least one row and one seed", name)
+    return experiment
 
 
 def with_grid(experiment: Experiment, axes: Mapping[str, Sequence[str]], flags: Mapping[str, Any]) -> Experiment:
-    """`experiment` with the user's `flags`, and each row tried with every combination of the values in `axes`."""
+    """`experiment` with the user's `flags`, and each row tried with every combination of the values in `axes`.
+
+    A row keeps the flags that it sets itself, since its name and the paper's figures stand for them.
+    """
+    for flag in (*axes, *flags):
+        if all(flag in row.flags for row in experiment.rows):
+            raise InputError(f"every row of this experiment sets its own {flag}; change it in a copy of the JSON file")
     rows = []
-    for row, values in product(experiment.rows, product(*axes.values())):
-        varied = dict(zip(axes, values, strict=True))
-        words = [
-            value if flag in ("head", "model_name_or_path") else f"{flag} {value}" for flag, value in varied.items()
-        ]
-        name = ", ".join(filter(None, [row.name, *words])) or "model"
-        rows.append(Row(name, {**row.flags, **varied}, row.paper))
-    own_data = {"dataset_name": None} if "train_file" in flags else {}
+    for row in experiment.rows:
+        free = {flag: values for flag, values in axes.items() if flag not in row.flags}
+        for values in product(*free.values()):
+            varied = dict(zip(free, values, strict=True))
+            words = [value if flag in _SELF_EVIDENT else f"{flag} {value}" for flag, value in varied.items()]
+            name = ", ".join(filter(None, [row.name, *words])) or "model"
+            rows.append(Row(name, {**row.flags, **varied}, row.paper))
+    own_data = {"dataset_name": None} if "train_file" in (*axes, *flags) else {}
     return replace(experiment, rows=rows, flags={**experiment.flags, **own_data, **flags})
 
 
@@ -86,6 +103,8 @@ def run_experiment(experiment: Experiment, folder: Path) -> Iterator[Outcome]:
     # Every row is checked before the first one trains.
     flags = [parse_flags(as_flags({**shared, **row.flags})) for row in experiment.rows]
     plans = [[resolve(given | {"seed": seed}) for seed in experiment.seeds] for given in flags]
+    if not all(plan[0].does("train") for plan in plans):
+        raise InputError("compare trains every model; score a trained one with `toponym train --do_eval`")
     corpus, data = None, None
     for row, plan in zip(experiment.rows, plans, strict=True):
         if corpus is None or plan[0].data != data:
