@@ -38,6 +38,13 @@ def labelled(path, *records):
     return path
 
 
+@pytest.mark.parametrize("frozen", [True, False])
+def test_the_card_lists_the_encoders_settings_only_where_it_is_tuned(train, frozen):
+    folder = train("out", "--freeze_encoder", frozen, "--frozen_layers", 1, "--max_steps", 1)
+    card = (folder / "README.md").read_text(encoding="utf-8")
+    assert ("| learning_rate | 5e-05 |" in card, "| frozen_layers | 1 |" in card) == (not frozen, not frozen)
+
+
 def test_the_folder_holds_a_model_its_scores_and_the_test_predictions_in_order(tiny_model, tiny_corpus):
     assert results(tiny_model)["test_LOC_f1"] > 0.9
     assert not [path.name for path in tiny_model.iterdir() if path.is_dir() or path.suffix == ".bin"]

@@ -10,7 +10,7 @@ from toponym_ner.model_card import CardFacts, render_card
 from toponym_ner.training.arguments import Arguments
 
 _PARTS = {"conv": "Conv1D", "attention": "attention", "bilstm": "BiLSTM", "lstm": "LSTM", "crf": "CRF"}
-_TRAINER = ("learning_rate", "lr_scheduler_type", "per_device_train_batch_size", "weight_decay", "bf16", "seed")
+_TRAINER = ("lr_scheduler_type", "per_device_train_batch_size", "weight_decay", "bf16", "seed")
 
 
 def card_text(
@@ -26,8 +26,10 @@ def card_text(
     config, source, run = model.config, arguments.model.model_name_or_path, arguments.run
     encoder = None if config.encoder_config is None or Path(source).exists() else source
     base = "character embeddings" if config.encoder_config is None else encoder or config.encoder_config.model_type
+    tuned = config.encoder_config is not None and not config.freeze_encoder
     settings = {
         "freeze_encoder": config.freeze_encoder,
+        "frozen_layers": arguments.model.frozen_layers if tuned else None,
         "encoder_layers": config.encoder_config
         and " ".join(map(str, config.encoder_layers or [config.encoder_config.num_hidden_layers])),
         "tag_scheme": config.tag_scheme,
@@ -37,6 +39,7 @@ def card_text(
         "head_learning_rate": run.head_learning_rate,
         "crf_learning_rate": run.crf_learning_rate,
         "unpunctuated_share": run.unpunctuated_share,
+        "learning_rate": arguments.values["learning_rate"] if tuned or run.head_learning_rate is None else None,
         **{name: arguments.values[name] for name in _TRAINER},
     }
     facts = CardFacts(
