@@ -11,6 +11,7 @@ import pytest
 from dataset_scripts import Corpus
 from toponym_ner.cli import compare, main
 from toponym_ner.errors import InputError
+from toponym_ner.report.comparison import markdown
 from toponym_ner.training import comparison
 from toponym_ner.training.arguments import as_flags, parse_flags, resolve
 
@@ -93,3 +94,10 @@ def test_the_caption_names_every_corpus_and_a_split_that_all_have():
     outcomes = [outcome("a", eval_f1=1, test_f1=1), outcome("b", eval_f1=1), outcome("a", eval_f1=1, test_f1=1)]
     summary = compare._summary(comparison.Experiment(), outcomes)
     assert (summary["corpus"], summary["split"]) == ("a and b", "eval")
+
+
+def test_the_table_rounds_a_score_once():
+    run = {"test_precision": 0.5, "test_recall": 367 / 425, "test_f1": 0.6, "parameters": 1, "seconds_per_epoch": 1}
+    row = {"name": "model", "paper": "", "runs": [run], "best_by_epoch": {}}
+    summary = {"title": "", "corpus": "", "split": "test", "seeds": [1], "sentences": [], "rows": [row]}
+    assert "| 50.0 | 86.4 | 60.0 |" in markdown(summary)

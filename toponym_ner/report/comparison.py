@@ -11,7 +11,7 @@ Summary = Mapping[str, Any]
 HEADER = ("model", "precision", "recall", "f1", "f1_sd", "validation_f1", "parameters", "seconds_per_epoch", "paper")
 
 
-def figures(summary: Summary) -> list[list[Any]]:
+def figures(summary: Summary, decimals: int = 2) -> list[list[Any]]:
     """One row of HEADER for each model: means over seeds, scores in per cent, on test where there is a test split."""
     rows = []
     for row in summary["rows"]:
@@ -20,8 +20,8 @@ def figures(summary: Summary) -> list[list[Any]]:
             [100 * run[key] for run in runs if key in run]
             for key in (f"{split}_precision", f"{split}_recall", f"{split}_f1", "eval_f1")
         )
-        scores = [round(fmean(values), 2) if values else None for values in (precision, recall, f1, validation)]
-        spread = round(stdev(f1), 2) if len(f1) > 1 else None
+        scores = [round(fmean(values), decimals) if values else None for values in (precision, recall, f1, validation)]
+        spread = round(stdev(f1), decimals) if len(f1) > 1 else None
         seconds = round(fmean(run["seconds_per_epoch"] for run in runs), 1)
         rows.append([row["name"], *scores[:3], spread, scores[3], runs[0]["parameters"], seconds, row["paper"]])
     return rows
@@ -39,7 +39,7 @@ def markdown(summary: Summary) -> str:
     has_paper = any(row["paper"] for row in models)
     header = ["Model", "P", "R", "F1", "Validation F1", "Parameters", "Seconds an epoch"]
     rows = []
-    for name, precision, recall, f1, spread, validation, parameters, seconds, paper in figures(summary):
+    for name, precision, recall, f1, spread, validation, parameters, seconds, paper in figures(summary, decimals=1):
         cells = ["" if value is None else f"{value:.1f}" for value in (precision, recall, f1, validation)]
         cells[2] += "" if spread is None else f" ± {spread:.1f}"
         rows.append([name, *cells, f"{parameters / 1e6:.1f}M", seconds, *([paper] if has_paper else [])])
