@@ -88,6 +88,12 @@ def test_training_stops_when_validation_f1_stops_rising(train, tiny_model):
     assert results(folder)["epoch"] == 3
 
 
+def test_epochs_that_find_nothing_after_a_chance_hit_use_up_no_patience(train, monkeypatch):
+    curve = iter([0.004, 0, 0, 0.3, 0.2, 0.2, 0.9])
+    monkeypatch.setattr("toponym_ner.training.trainer.score", lambda *_: {"f1": next(curve)})
+    assert results(train("out", "--num_train_epochs", 7, "--early_stopping_patience", 2))["epoch"] == 6
+
+
 @pytest.mark.parametrize(
     ("flags", "step"),
     [((), 15), (("--save_steps", 5), 13), (("--save_steps", 4, "--freeze_encoder", "false"), 18)],

@@ -143,9 +143,12 @@ class ToponymTrainer(Trainer):
         return improved
 
     def _out_of_patience(self) -> bool:
-        """Read off the history, so that it holds across a restart. An F1 of zero has not begun to rise."""
-        scores = [entry["eval_f1"] for entry in self.state.log_history if "eval_f1" in entry]
-        if not self.run.early_stopping_patience or not any(scores):
+        """Read off the history, so that it holds across a restart. An F1 of zero does not count.
+
+        A slow model hits a name by chance, then tags nothing for some epochs, and only then begins to learn.
+        """
+        scores = [entry["eval_f1"] for entry in self.state.log_history if entry.get("eval_f1")]
+        if not self.run.early_stopping_patience or not scores:
             return False
         return len(scores) - 1 - scores.index(max(scores)) >= self.run.early_stopping_patience
 
