@@ -1,4 +1,4 @@
-"""The peers, each as its own documentation would have it. All return seconds."""
+"""The peers, each as its own documentation would have it. Times are in seconds."""
 
 import json
 import subprocess
@@ -83,17 +83,31 @@ def stock_epoch(documents: Sequence[Document], **settings: Any) -> float:
         return float(trainer.train().metrics["train_runtime"])
 
 
+def _f1(output: Any) -> dict[str, float]:
+    gold, guess = (
+        [[TAGS[tag] for tag in row[labels >= 0]] for row, labels in zip(rows, output.label_ids, strict=True)]
+        for rows in (output.label_ids, output.predictions.argmax(-1))
+    )
+    return {"f1": float(f1_score(gold, guess))}
+
+
+def stock_scores(splits: Mapping[str, Sequence[Document]]) -> dict[str, float]:
+    """The F1 on validation and on test after training with the Trainer's defaults, with GROUPED."""
+    with TemporaryDirectory() as folder:
+        trainer = _stock_trainer(folder, splits, _f1, **GROUPED)
+        trainer.train()
+        tokenizer = trainer.data_collator.tokenizer
+        return {name: trainer.evaluate(_rows(splits[name], tokenizer))["eval_f1"] for name in ("validation", "test")}
+
+
 def stock_recipe(splits: Mapping[str, Sequence[Document]]) -> list[tuple[float, float]]:
     """The seconds so far and the validation F1 after each epoch of the Trainer's defaults, with GROUPED."""
     curve = []
 
     def measure(output: Any) -> dict[str, float]:
-        gold, guess = (
-            [[TAGS[tag] for tag in row[labels >= 0]] for row, labels in zip(rows, output.label_ids, strict=True)]
-            for rows in (output.label_ids, output.predictions.argmax(-1))
-        )
-        curve.append((time.perf_counter() - start, float(f1_score(gold, guess))))
-        return {"f1": curve[-1][1]}
+        scores = _f1(output)
+        curve.append((time.perf_counter() - start, scores["f1"]))
+        return scores
 
     with TemporaryDirectory() as folder:
         trainer = _stock_trainer(folder, splits, measure, eval_strategy="epoch", **GROUPED)
