@@ -70,7 +70,7 @@ def load_experiment(name: str) -> Experiment:
         values = fields.get(key, [])
         if not (isinstance(values, list) and all(isinstance(value, kind) for value in values)):
             raise InputError(f'"{key}" must be a list of {what}', name)
-    if not all(isinstance(part.flags, dict) for part in (experiment, *experiment.rows)):
+    if not all(isinstance(flags, dict) for flags in (experiment.flags, *(row.flags for row in experiment.rows))):
         raise InputError('"flags" must be an object of flags and their values', name)
     if not (experiment.rows and experiment.seeds):
         raise InputError("an experiment needs at least one row and one seed", name)
