@@ -86,6 +86,7 @@ def test_training_stops_when_validation_f1_stops_rising(train, tiny_model):
     flags = ("--model_name_or_path", tiny_model, "--learning_rate", 0, "--head_learning_rate", 0)
     folder = train("out", *flags, "--crf_learning_rate", 0, "--num_train_epochs", 9, "--early_stopping_patience", 2)
     assert results(folder)["epoch"] == 3
+    assert "| early_stopping_patience | 2 |" in (folder / "README.md").read_text(encoding="utf-8")
 
 
 def test_epochs_that_find_nothing_after_a_chance_hit_use_up_no_patience(train, monkeypatch):

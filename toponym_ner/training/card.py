@@ -36,6 +36,7 @@ def card_text(
         "dropout": config.dropout,
         "max_seq_length": config.max_seq_length,
         "epochs": round(results["epoch"], 2),
+        "early_stopping_patience": run.early_stopping_patience or None,
         "head_learning_rate": run.head_learning_rate,
         "crf_learning_rate": run.crf_learning_rate,
         "unpunctuated_share": run.unpunctuated_share,
