@@ -211,6 +211,12 @@ def test_a_long_list_of_varied_route_lines_of_similar_width_is_not_joined():
     assert passages("\n".join(entries)) == entries
 
 
+def test_progress_counts_each_character_once_where_windows_overlap(tag):
+    texts, counts = [LONG, "归至绍兴。\n筑室阳明洞中。"], []
+    list(toponym_ner.tag(tag, texts, progress=counts.append))
+    assert sum(counts) == sum(map(len, texts))
+
+
 def test_a_labelled_name_joins_the_lines_that_it_crosses():
     assert [passage for passage, _ in unwrap("至绍\n兴\n龙场", [(1, 4), (5, 7)])] == ["至绍兴", "龙场"]
 

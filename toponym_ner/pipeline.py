@@ -379,13 +379,13 @@ class Recognizer:
         readings: list[list[_Reading]] = [[] for _ in texts]
         for pool in self._pools(texts):
             found: dict[int, list[_Name]] = {}
-            groups = list(batches([len(window.ids) for _, window in pool], self.batch_tokens))
+            groups = list(batches([len(window.ids) for _, window, _ in pool], self.batch_tokens))
             jobs = [[(texts[pool[row][0]], pool[row][1]) for row in group] for group in groups]
-            for group, rows, names in zip(groups, jobs, map_batches(read, jobs, self.device), strict=True):
+            for group, names in zip(groups, map_batches(read, jobs, self.device), strict=True):
                 found.update(zip(group, names, strict=True))
                 if progress is not None:
-                    progress(sum(window.ends[-1] - window.starts[0] for _, window in rows))
-            for row, (index, window) in enumerate(pool):
+                    progress(sum(pool[row][2] for row in group))
+            for row, (index, window, _) in enumerate(pool):
                 readings[index].append(_Reading(window.starts[0], window.ends[-1], found[row]))
         return [
             [
@@ -396,12 +396,14 @@ class Recognizer:
             for text, reading in zip(texts, readings, strict=True)
         ]
 
-    def _pools(self, texts: Sequence[str]) -> Iterator[list[tuple[int, Window]]]:
-        """Windows with the index of their text, as many at a time as are worth sorting by length."""
+    def _pools(self, texts: Sequence[str]) -> Iterator[list[tuple[int, Window, int]]]:
+        """As many windows as are worth sorting by length: each with its text's index and the characters it adds."""
         pool, tokens = [], 0
         for index, text in enumerate(texts):
+            reached = 0
             for window in self.windowing.windows(text):
-                pool.append((index, window))
+                pool.append((index, window, window.ends[-1] - reached))
+                reached = window.ends[-1]
                 tokens += len(window.ids)
                 if tokens >= _POOL:
                     yield pool
