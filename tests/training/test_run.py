@@ -66,6 +66,20 @@ def test_cached_and_uncached_training_agree(train):
     assert results(cached)["train_loss"] == pytest.approx(results(plain)["train_loss"], rel=1e-4)
 
 
+@pytest.mark.parametrize(("window", "fused_in_steps"), [(128, False), (256, True)])
+def test_short_windows_are_tuned_with_plain_attention_and_scored_with_fused(train, monkeypatch, window, fused_in_steps):
+    fused, learning = torch.nn.functional.scaled_dot_product_attention, set()
+
+    def spy(*args, **kwargs):
+        learning.add(torch.is_grad_enabled())
+        return fused(*args, **kwargs)
+
+    monkeypatch.setattr(torch.nn.functional, "scaled_dot_product_attention", spy)
+    flags = ("--freeze_encoder", False, "--head", "crf", "--max_seq_length", window, "--max_steps", 2)
+    train("out", *flags, "--bf16", True, "--use_cpu", True)
+    assert learning == {False, fused_in_steps}
+
+
 def test_accumulation_gives_the_weights_of_one_large_batch(train):
     flags = ("--optim", "sgd", "--dropout", 0, "--train_sampling_strategy", "sequential", "--max_grad_norm", 0)
     halves = train("halves", *flags, "--per_device_train_batch_size", 8, "--gradient_accumulation_steps", 2)

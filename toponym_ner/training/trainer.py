@@ -2,6 +2,8 @@
 
 import logging
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -35,6 +37,16 @@ def recognizer_for(model: ToponymTagger, tokenizer: Any, *, bf16: bool, encode: 
         return view.head((encode or view.encode)(ids, mask), mask.bool())
 
     return Recognizer(tokenizer=tokenizer, config=view.config, crf=view.crf, emit=emit, device=view.device)
+
+
+@contextmanager
+def _plain_attention(encoder: Any) -> Iterator[None]:
+    usual = encoder.config._attn_implementation
+    encoder.set_attn_implementation("eager")
+    try:
+        yield
+    finally:
+        encoder.set_attn_implementation(usual)
 
 
 class _Progress(ProgressCallback):
@@ -95,7 +107,12 @@ class ToponymTrainer(Trainer):
         return super().create_optimizer(model)
 
     def training_step(self, *args: Any, **kwargs: Any) -> Tensor:
-        loss = super().training_step(*args, **kwargs)
+        # On a CPU in bf16, the fused attention kernel's backward pass only pays on long windows.
+        config = self.model.config
+        tuned = config.encoder_config is not None and not config.freeze_encoder
+        plain = tuned and self.args.bf16 and self.args.device.type == "cpu" and config.max_seq_length <= 128
+        with _plain_attention(self.model.encoder) if plain else nullcontext():
+            loss = super().training_step(*args, **kwargs)
         if not loss.isfinite():
             raise InputError(_DIVERGED.format("loss", self.state.global_step + 1))
         return loss
