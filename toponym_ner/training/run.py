@@ -62,8 +62,8 @@ def train(arguments: Arguments, corpus: Corpus, *, teacher: str | None = None) -
     windowing = Windowing(tokenizer, model.config)
     augment = arguments.run.unpunctuated_share > 0 and is_chinese(tokenizer.get_vocab())
     examples, views = make_examples(splits["train"], windowing, labels, unpunctuated=augment)
-    if settings.activation_checkpointing and model.config.encoder_config is None:
-        raise InputError("--activation_checkpointing needs an encoder")
+    if settings.activation_checkpointing and not getattr(model.encoder, "supports_gradient_checkpointing", False):
+        raise InputError("--activation_checkpointing needs an encoder that supports it, as BERT does; leave it out")
     settings.num_train_epochs = _epochs(settings, windows=len(views), min_steps=arguments.run.min_steps)
 
     # A student starts from a scratch folder, whose name is new each time.
